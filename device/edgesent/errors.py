@@ -1,0 +1,29 @@
+"""Errors that a user can cause. Each message names the cause and, where there is one, the cure."""
+
+
+class EdgesentError(Exception):
+    """The base of every error that is not a bug in edgesent."""
+
+
+class ModelError(EdgesentError):
+    """A model file or run folder is missing, damaged, or cannot be trusted."""
+
+
+class DataError(EdgesentError):
+    """A data file or corpus cannot be read, or has more than one reading."""
+
+
+class BrokerError(EdgesentError):
+    """The broker cannot be reached or refuses us, or no agent answers."""
+
+
+class RequestError(EdgesentError):
+    """A text or request cannot be answered. `code` is its error code on the wire."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

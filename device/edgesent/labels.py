@@ -1,0 +1,62 @@
+"""Label names: which spellings mean the same class."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from edgesent.errors import DataError
+from edgesent.limits import MAX_LABELS
+
+SENTIMENTS = ("negative", "positive")
+_SENTIMENT_SPELLINGS = {
+    **dict.fromkeys(("negative", "neg", "0", "-1"), 0),
+    **dict.fromkeys(("positive", "pos", "1", "+1"), 1),
+}
+
+
+def _key(label: str) -> str:
+    key = unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
+    # Spreadsheets write the class 1 as 1.0.
+    whole, _, fraction = key.partition(".")
+    return whole if whole.lstrip("+-").isdecimal() and not fraction.strip("0") else key
+
+
+def _are_sentiments(keys: set[str]) -> bool:
+    # Beside -1, a 0 means neutral.
+    return keys <= _SENTIMENT_SPELLINGS.keys() and not {"-1", "0"} <= keys
+
+
+def name_classes(labels: Iterable[str]) -> tuple[str, ...]:
+    """The classes in a column of labels, each under its commonest spelling."""
+    names: dict[str, str] = {}
+    for label, _ in Counter(label.strip() for label in labels).most_common():
+        names.setdefault(_key(label), label)
+    if _are_sentiments(set(names)) and len({_SENTIMENT_SPELLINGS[key] for key in names}) == 2:
+        return SENTIMENTS
+    if len(names) < 2 or _are_sentiments(set(names)):
+        raise DataError(f"every row has the label {_listed(names)}; a model needs two classes")
+    if len(names) > MAX_LABELS:
+        raise DataError(
+            f"the labels are not classes: they take {len(names):,} values ({_listed(names)}) "
+            f"and the limit is {MAX_LABELS}; group them, or name another --label-column"
+        )
+    return tuple(names[key] for key in sorted(names))
+
+
+def class_indices(labels: Sequence[str], classes: Sequence[str]) -> list[int]:
+    keys = {label: _key(label) for label in set(labels)}
+    indices = {_key(name): index for index, name in enumerate(classes)}
+    if tuple(classes) == SENTIMENTS:
+        indices = dict(_SENTIMENT_SPELLINGS)
+        if {"-1", "0"} <= set(keys.values()):
+            del indices["0"]
+    if strangers := sorted(label for label, key in keys.items() if key not in indices):
+        raise DataError(
+            f"the data has the labels {_listed(strangers)}, and the model's are {_listed(classes)}"
+        )
+    return [indices[keys[label]] for label in labels]
+
+
+def _listed(labels: Iterable[str]) -> str:
+    shown = [repr(label[:30]) for label in labels]
+    return ", ".join(shown[:6] + ["..."] * (len(shown) > 6))

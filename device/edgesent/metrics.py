@@ -1,0 +1,93 @@
+"""How good a classifier's answers are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    rows: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: int
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    macro_f1: float
+    calibration_error: float
+    labels: tuple[str, ...]
+    per_label: dict[str, ClassMetrics]
+    confusion: list[list[int]]
+    """One row for each true label, one column for each answer."""
+
+
+def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Evaluation:
+    """Compare each row's true class index with its probabilities."""
+    truth, scores = np.asarray(truth), np.asarray(scores)
+    answers = scores.argmax(axis=1)
+    confusion = np.zeros((len(labels), len(labels)), np.int64)
+    np.add.at(confusion, (truth, answers), 1)
+    right, actual, answered = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    f1 = 2 * right / np.maximum(actual + answered, 1)
+    return Evaluation(
+        rows=len(truth),
+        accuracy=float(right.sum() / len(truth)),
+        accuracy_interval=wilson_interval(int(right.sum()), len(truth)),
+        macro_f1=float(f1[actual + answered > 0].mean()),
+        calibration_error=calibration_error(scores.max(axis=1), answers == truth),
+        labels=tuple(labels),
+        per_label={
+            label: ClassMetrics(
+                rows=int(actual[at]),
+                precision=float(right[at] / max(answered[at], 1)),
+                recall=float(right[at] / max(actual[at], 1)),
+                f1=float(f1[at]),
+            )
+            for at, label in enumerate(labels)
+        },
+        confusion=confusion.tolist(),
+    )
+
+
+def wilson_interval(right: int, rows: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    z = 1.959964
+    centre = (right + z * z / 2) / (rows + z * z)
+    reach = z * math.sqrt(right * (rows - right) / rows + z * z / 4) / (rows + z * z)
+    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+
+
+def calibration_error(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> float:
+    """The mean gap between confidence and accuracy, over ten equal ranges of confidence."""
+    ranges = np.minimum((confidence * 10).astype(np.intp), 9)
+    return float(np.abs(np.bincount(ranges, weights=confidence - right)).sum() / len(right))
+
+
+def softmax(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.asarray(np.exp(_log_softmax(logits)))
+
+
+def log_loss(truth: ArrayLike, logits: NDArray[np.floating]) -> float:
+    return float(-_log_softmax(logits)[np.arange(len(logits)), np.asarray(truth)].mean())
+
+
+def _log_softmax(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.asarray(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+
+
+def sign_test(lost: int, gained: int) -> float:
+    """The chance that a fair coin loses at least this many of the rows where two models differ."""
+    rows = lost + gained
+    ways, total = 1, 0
+    for wins in range(gained + 1):
+        total += ways
+        ways = ways * (rows - wins) // (wins + 1)
+    return total / (1 << rows)

@@ -1,0 +1,136 @@
+"""WordPiece, shared by training and the device."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from edgesent.errors import ModelError
+
+# Stored with every vocabulary. A change to how text is split needs a new name beside this one.
+RULES = "wordpiece-1"
+PAD, UNKNOWN = 0, 1
+RESERVED_PIECES = ("[PAD]", "[UNK]")
+CONTINUATION = "##"
+LONGEST_WORD = 100
+
+_LONGEST_COMPOSED = 1000
+_TYPED_FORMS = dict(zip("‘’ʼ´`“”„–—…", "'''''\"\"\"--.", strict=True))
+_ACCENTS = range(0x300, 0x370)
+_VARIATION_SELECTORS = range(0xFE00, 0xFE10)
+_SKIN_TONES = range(0x1F3FB, 0x1F400)
+_FIRST_EMOJI = "\N{BLACK SUN WITH RAYS}"
+_CHINESE = (range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x40000))
+
+
+def _fold(character: str) -> str:
+    """The plain form of a character, between spaces if it is a word by itself."""
+    code = ord(character)
+    if character.isspace():
+        return " "
+    if unicodedata.category(character) in ("Cc", "Cf", "Cs") or any(
+        code in block for block in (_ACCENTS, _VARIATION_SELECTORS, _SKIN_TONES)
+    ):
+        return ""
+    parts = unicodedata.normalize("NFKD", _TYPED_FORMS.get(character, character)).lower()
+    plain = unicodedata.normalize("NFC", "".join(p for p in parts if ord(p) not in _ACCENTS))
+    # One character never becomes several, so the limit on characters also limits tokens.
+    if len(plain) != 1:
+        plain = character.lower()
+    joins_words = unicodedata.category(plain)[0] in "LMN"
+    if joins_words and not any(ord(plain) in block for block in _CHINESE):
+        return plain
+    return f" {plain} "
+
+
+class _FoldingTable(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met, up to a bound."""
+
+    def __missing__(self, code: int) -> str:
+        if len(self) >= 8192:
+            self.clear()
+        self[code] = folded = _fold(chr(code))
+        return folded
+
+
+_FOLDING = _FoldingTable()
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words without accents. Each sign, emoji and Chinese character is a word."""
+    words = []
+    # Treebank corpora such as SST-2 write "do n't" where people type "don't".
+    for run in text.lower().replace(" n't", "n't").split():
+        if run.isalnum() and run.isascii():
+            words.append(run)
+            continue
+        folded = run.translate(_FOLDING)
+        # Composing takes quadratic time on a long pile of marks.
+        composed = unicodedata.normalize("NFC", folded) if len(run) <= _LONGEST_COMPOSED else folded
+        words += composed.split()
+    return words
+
+
+def is_blank(text: str) -> bool:
+    """Whether `split_words` would find nothing."""
+    return not any(_FOLDING[ord(character)].strip() for character in text)
+
+
+def _carries_meaning(word: str) -> bool:
+    first = word[0]
+    return first.isalpha() or (first >= _FIRST_EMOJI and unicodedata.category(first) == "So")
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    readable: bool
+    """Whether known words outnumber unknown ones. Punctuation and numbers count as neither."""
+
+
+class Tokenizer:
+    def __init__(self, pieces: Sequence[str]) -> None:
+        self.pieces = pieces
+        self._ids = {piece: index for index, piece in enumerate(pieces)}
+        self._longest_piece = max(map(len, pieces))
+        self._meaningful = [_carries_meaning(piece) for piece in pieces]
+
+    def describe(self) -> dict[str, Any]:
+        return {"rules": RULES, "pieces": list(self.pieces)}
+
+    @classmethod
+    def from_description(cls, description: Mapping[str, Any]) -> "Tokenizer":
+        if description["rules"] != RULES:
+            raise ModelError(f"unknown tokenizer {description['rules']!r}; upgrade edgesent")
+        return cls(description["pieces"])
+
+    def encode(self, text: str) -> Tokens:
+        ids = []
+        known_lead = 0
+        whole_word, meaningful = self._ids.get, self._meaningful
+        for word in split_words(text):
+            if index := whole_word(word):
+                ids.append(index)
+                known_lead += meaningful[index]
+                continue
+            pieces = self._spell(word)
+            ids += pieces
+            if _carries_meaning(word):
+                # Any word can be spelt letter by letter; that is not knowing it.
+                known = pieces[0] != UNKNOWN and 2 * len(pieces) <= len(word)
+                known_lead += 1 if known else -1
+        return Tokens(ids, known_lead > 0)
+
+    def _spell(self, word: str) -> list[int]:
+        """The longest piece that fits, again and again."""
+        if len(word) > LONGEST_WORD:
+            return [UNKNOWN]
+        ids = []
+        find, prefix = self._ids.get, ""
+        while word:
+            for end in range(min(len(word), self._longest_piece), 0, -1):
+                if index := find(prefix + word[:end]):
+                    break
+            else:
+                return [UNKNOWN]
+            ids.append(index)
+            word, prefix = word[end:], CONTINUATION
+        return ids
