@@ -1,0 +1,126 @@
+"""Fitting a network to a corpus, one resumable epoch at a time."""
+
+import logging
+import time
+from collections.abc import Callable
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from edgesent.errors import EdgesentError
+from edgesent.metrics import evaluate, log_loss, softmax
+from edgesent.tokenizer import PAD, UNKNOWN
+from edgesent_train.batching import Encoded, batches_by_length, pad
+from edgesent_train.corpus import Corpus
+from edgesent_train.history import Epoch, best_epoch, has_stalled
+from edgesent_train.network import IDS, Network
+from edgesent_train.run import Run
+
+log = logging.getLogger(__name__)
+
+# A small corpus gets small batches, or an epoch would be too few steps to learn anything.
+_FEWEST_STEPS = 64
+_FEWEST_BATCH_ROWS = 8
+# At full strength from the start, the perturbation would drown word vectors that are still small.
+_RAMP_STEPS = 500
+# An epoch ends on the running mean of its last steps' weights, which is steadier than the last.
+_AVERAGED_SHARE = 0.3
+
+Step = Callable[[NDArray[np.int32], NDArray[np.int32]], tf.Tensor]
+
+
+def fit(run: Run, corpus: Corpus) -> list[Epoch]:
+    """Train until dev data stops improving. Resumed, it gives the weights of an unbroken run."""
+    settings = run.settings
+    keras.utils.set_random_seed(settings.seed)
+    tf.config.experimental.enable_op_determinism()
+    tokenizer = run.tokenizer()
+    train, dev = (Encoded.of(split, tokenizer, run.labels) for split in (corpus.train, corpus.dev))
+    pieces, labels = len(tokenizer.pieces), len(run.labels)
+    network = Network(pieces, settings.embedding_width, settings.units, labels, settings.dropout)
+    total = len(corpus.train)
+    batch_rows = min(settings.batch_rows, max(total // _FEWEST_STEPS, _FEWEST_BATCH_ROWS))
+    optimizer = keras.optimizers.Adam(
+        settings.learning_rate,
+        global_clipnorm=1.0,
+        use_ema=True,
+        ema_momentum=max(1 - batch_rows / (_AVERAGED_SHARE * total), 0.0),
+    )
+    optimizer.build(network.trainable_variables)
+    step = _adversarial_step(network, optimizer, settings.perturbation)
+    state = [*network.variables, *optimizer.variables]
+
+    history: list[Epoch] = []
+    if checkpoint := run.checkpoint():
+        history, values = checkpoint
+        for variable, value in zip(state, values, strict=True):
+            variable.assign(value)
+        log.info("resuming after epoch %d", len(history))
+
+    while len(history) < settings.epochs and not has_stalled(history, settings.patience):
+        number, started = len(history) + 1, time.perf_counter()
+        train_logits = _train_epoch(step, train, run, batch_rows, number)
+        optimizer.finalize_variable_values(network.trainable_variables)
+        dev_logits = network.logits(dev.sequences)
+        if not np.isfinite(dev_logits).all():
+            raise EdgesentError(f"training diverged in epoch {number}; try another --seed")
+        on_dev = evaluate(dev.truth, softmax(dev_logits), run.labels)
+        epoch = Epoch(
+            epoch=number,
+            train_loss=log_loss(train.truth, train_logits),
+            train_accuracy=float((train_logits.argmax(axis=1) == train.truth).mean()),
+            dev_loss=log_loss(dev.truth, dev_logits),
+            dev_accuracy=on_dev.accuracy,
+            dev_macro_f1=on_dev.macro_f1,
+            seconds=round(time.perf_counter() - started, 1),
+        )
+        history.append(epoch)
+        best = network.export_weights() if best_epoch(history) is epoch else None
+        run.save_epoch(history, [variable.numpy() for variable in state], best)
+        log.info(
+            f"epoch {number}: training loss {epoch.train_loss:.3f}, dev loss {epoch.dev_loss:.3f}, "
+            f"dev accuracy {epoch.dev_accuracy:.1%} ({epoch.seconds:.0f} s)"
+        )
+    return history
+
+
+def _train_epoch(
+    step: Step, train: Encoded, run: Run, batch_rows: int, number: int
+) -> NDArray[np.float32]:
+    rng = np.random.default_rng([run.settings.seed, number])
+    logits = np.empty((len(train.truth), len(run.labels)), np.float32)
+    batches = batches_by_length(train.sequences, batch_rows, rng)
+    for rows in tqdm(batches, f"epoch {number}", unit="batch", leave=False, disable=None):
+        ids = pad([train.sequences[row] for row in rows])
+        # This also teaches the unknown piece, which the corpus itself hardly holds.
+        ids[(rng.random(ids.shape) < run.settings.token_dropout) & (ids != PAD)] = UNKNOWN
+        logits[rows] = step(ids, train.truth[rows])
+    return logits
+
+
+def _adversarial_step(network: Network, optimizer: keras.Optimizer, perturbation: float) -> Step:
+    """Learn from word vectors nudged the way that hurts most: slower, and two points better."""
+
+    def step(ids: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
+        def loss(logits: tf.Tensor) -> tf.Tensor:
+            return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(truth, logits))
+
+        mask, vectors = ids != PAD, network.embedding(ids)
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(vectors)
+            logits = network.read(vectors, mask, training=True)
+            plain_loss = loss(logits)
+        worst = tf.math.l2_normalize(tape.gradient(plain_loss, vectors), [1, 2], epsilon=1e-20)
+        ramp = tf.minimum(tf.cast(optimizer.iterations, tf.float32) / _RAMP_STEPS, 1.0)
+        with tf.GradientTape() as tape:
+            nudged = network.embedding(ids) + ramp * perturbation * worst
+            nudged_loss = loss(network.read(nudged, mask, training=True))
+        optimizer.apply(tape.gradient(nudged_loss, network.trainable_variables))
+        return logits
+
+    signature = [IDS, tf.TensorSpec([None], tf.int32)]
+    traced: Step = tf.function(step, input_signature=signature, autograph=False)
+    return traced

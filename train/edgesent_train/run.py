@@ -1,0 +1,131 @@
+"""The run folder: all that training leaves, and all that converting needs."""
+
+import io
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from edgesent.errors import ModelError
+from edgesent.examples import Examples
+from edgesent.files import write_atomically, write_json
+from edgesent.tokenizer import Tokenizer
+from edgesent_train.corpus import Corpus
+from edgesent_train.history import Epoch
+from edgesent_train.settings import Settings
+from edgesent_train.vocabulary import learn_vocabulary
+from edgesent_train.weights import Weights
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    settings: Settings
+    labels: tuple[str, ...]
+    data: dict[str, Any]
+
+    @classmethod
+    def start(cls, folder: Path, corpus: Corpus, settings: Settings) -> "Run":
+        """Begin a run, or take up the one in `folder` if it is the same but for its epochs."""
+        rows = {"train": len(corpus.train), "dev": len(corpus.dev), "test": len(corpus.test)}
+        data = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
+        run = cls(folder, settings, corpus.classes, data)
+        if (folder / "settings.json").exists():
+            run._check_continues(cls.open(folder))
+        elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise ModelError(f"{folder} exists and is not a run folder; choose another --out")
+        write_json(
+            folder / "settings.json",
+            {"format": FORMAT_VERSION, "settings": settings, "labels": run.labels, "data": data},
+        )
+        if not (folder / "tokenizer.json").exists():
+            write_json(folder / "held_out.json", {"dev": corpus.dev, "test": corpus.test})
+            pieces = learn_vocabulary(corpus.train.texts, settings.vocabulary_size)
+            write_json(folder / "tokenizer.json", Tokenizer(pieces).describe())
+        return run
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        if not (folder / "settings.json").is_file():
+            raise ModelError(f"{folder} is not a run folder; `edgesent train` makes one")
+        with _reading(folder / "settings.json") as contents:
+            stored = orjson.loads(contents)
+            if stored["format"] != FORMAT_VERSION:
+                raise ModelError(
+                    f"{folder} is a run folder of format {stored['format']}, and this edgesent "
+                    f"reads format {FORMAT_VERSION}; upgrade edgesent"
+                )
+            settings = Settings(**stored["settings"])
+            settings = replace(settings, units=tuple(settings.units))
+            return cls(folder, settings, tuple(stored["labels"]), stored["data"])
+
+    def tokenizer(self) -> Tokenizer:
+        with _reading(self.folder / "tokenizer.json") as contents:
+            return Tokenizer.from_description(orjson.loads(contents))
+
+    def held_out(self) -> dict[str, Examples]:
+        """The dev rows and, if the corpus had them, the test rows."""
+        with _reading(self.folder / "held_out.json") as contents:
+            splits = {split: Examples(**rows) for split, rows in orjson.loads(contents).items()}
+        return {split: examples for split, examples in splits.items() if examples}
+
+    def weights(self) -> Weights:
+        if not (self.folder / "weights.npz").exists():
+            raise ModelError(f"{self.folder} has no finished epoch; run `edgesent train` again")
+        with _reading(self.folder / "weights.npz") as contents:
+            return Weights.from_arrays(np.load(io.BytesIO(contents)))
+
+    def history(self) -> list[Epoch]:
+        with _reading(self.folder / "history.json") as contents:
+            return [Epoch(**epoch) for epoch in orjson.loads(contents)["epochs"]]
+
+    def checkpoint(self) -> tuple[list[Epoch], list[NDArray[Any]]] | None:
+        """The finished epochs, and the trainer's state after them."""
+        if not (self.folder / "checkpoint.npz").exists():
+            return None
+        with _reading(self.folder / "checkpoint.npz") as contents:
+            arrays = dict(np.load(io.BytesIO(contents)))
+            return self.history()[: int(arrays.pop("epochs"))], list(arrays.values())
+
+    def save_epoch(
+        self, history: Sequence[Epoch], state: Sequence[NDArray[Any]], best: Weights | None
+    ) -> None:
+        if best is not None:
+            _write_arrays(self.folder / "weights.npz", best.to_arrays())
+        write_json(self.folder / "history.json", {"format": FORMAT_VERSION, "epochs": history})
+        # Last, so that an epoch counts as done only when all of it is on disk.
+        numbered = {str(position): array for position, array in enumerate(state)}
+        _write_arrays(self.folder / "checkpoint.npz", {"epochs": len(history), **numbered})
+
+    def _check_continues(self, earlier: "Run") -> None:
+        before, now = asdict(earlier.settings), asdict(self.settings)
+        changes = [f"{k} {before[k]}" for k in now if k != "epochs" and now[k] != before[k]]
+        if earlier.data["sha256"] != self.data["sha256"]:
+            changes.append("other data")
+        if changes:
+            raise ModelError(
+                f"{self.folder} holds a run with {', '.join(changes)}; "
+                "repeat its command to resume it, or choose another --out"
+            )
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[bytes]:
+    try:
+        yield path.read_bytes()
+    except (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
+        raise ModelError(f"{path} is missing or damaged ({error})") from None
+
+
+def _write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    write_atomically(path, archive.getvalue())

@@ -1,0 +1,67 @@
+"""Learning a WordPiece vocabulary by merging the commonest pair of pieces, again and again.
+
+Ties go by spelling, so that one corpus always gives one vocabulary.
+"""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+
+from edgesent.tokenizer import CONTINUATION, LONGEST_WORD, RESERVED_PIECES, split_words
+
+Pair = tuple[str, str]
+
+
+def learn_vocabulary(texts: Iterable[str], size: int) -> list[str]:
+    counts = Counter(
+        word for text in texts for word in split_words(text) if len(word) <= LONGEST_WORD
+    )
+    spellings = {word: [word[0], *(CONTINUATION + c for c in word[1:])] for word in counts}
+    letters: Counter[str] = Counter()
+    pair_counts: Counter[Pair] = Counter()
+    words_with: defaultdict[Pair, set[str]] = defaultdict(set)
+    for word, spelling in spellings.items():
+        for letter in spelling:
+            letters[letter] += counts[word]
+        for pair in pairwise(spelling):
+            pair_counts[pair] += counts[word]
+            words_with[pair].add(word)
+
+    pieces = dict.fromkeys([*RESERVED_PIECES, *sorted(letters, key=lambda c: (-letters[c], c))])
+    queue = [(-count, pair) for pair, count in pair_counts.items()]
+    heapq.heapify(queue)
+    while queue and len(pieces) < size:
+        queued_count, best = heapq.heappop(queue)
+        if -queued_count != pair_counts[best]:
+            continue  # a newer entry holds this pair's count
+        if pair_counts[best] < 2:
+            break  # a word met once teaches nothing, and may be a name or a secret
+        pieces[_joined(best)] = None
+        changes: Counter[Pair] = Counter()
+        for word in words_with.pop(best):
+            for pair in pairwise(spellings[word]):
+                changes[pair] -= counts[word]
+            spellings[word] = _merged(spellings[word], best)
+            for pair in pairwise(spellings[word]):
+                changes[pair] += counts[word]
+                words_with[pair].add(word)
+        for pair, change in changes.items():
+            if change:
+                pair_counts[pair] += change
+                heapq.heappush(queue, (-pair_counts[pair], pair))
+    return list(pieces)[:size]
+
+
+def _joined(pair: Pair) -> str:
+    return pair[0] + pair[1].removeprefix(CONTINUATION)
+
+
+def _merged(spelling: list[str], pair: Pair) -> list[str]:
+    merged: list[str] = []
+    for piece in spelling:
+        if merged and (merged[-1], piece) == pair:
+            merged[-1] = _joined(pair)
+        else:
+            merged.append(piece)
+    return merged
