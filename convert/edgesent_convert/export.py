@@ -1,0 +1,68 @@
+"""A run folder to a model file: calibrate, build, verify, pack."""
+
+from pathlib import Path
+
+import numpy as np
+
+from edgesent import __version__, modelfile
+from edgesent.classifier import Classifier
+from edgesent.engine import Engine
+from edgesent.files import write_atomically
+from edgesent.metrics import evaluate, softmax
+from edgesent_convert.calibration import fit_temperature, fit_threshold
+from edgesent_convert.graph import build_graph
+from edgesent_convert.verification import check_agreement, make_probes
+from edgesent_train.batching import Encoded
+from edgesent_train.history import best_epoch
+from edgesent_train.network import Network
+from edgesent_train.run import Run
+
+
+def export(run: Run, out: Path, quantization: str = "int8") -> modelfile.ModelFile:
+    """Nothing is written unless the file passes every check. Test data only reports."""
+    weights, tokenizer = run.weights(), run.tokenizer()
+    splits = {
+        name: Encoded.of(rows, tokenizer, run.labels) for name, rows in run.held_out().items()
+    }
+    network = Network.from_weights(weights)
+    logits = {name: network.logits(split.sequences) for name, split in splits.items()}
+
+    temperature = fit_temperature(splits["dev"].truth, logits["dev"])
+    graph = build_graph(weights, temperature, int8=quantization == "int8")
+    engine = Engine(graph)
+    scores = {name: np.array(engine.score_many(split.sequences)) for name, split in splits.items()}
+    check_agreement(splits["dev"].truth, softmax(logits["dev"] / temperature), scores["dev"])
+
+    held_out = {}
+    for name, split in splits.items():
+        exported = evaluate(split.truth, scores[name], run.labels)
+        held_out[name] = {
+            "rows": exported.rows,
+            "accuracy": exported.accuracy,
+            "keras_accuracy": evaluate(split.truth, softmax(logits[name]), run.labels).accuracy,
+            "calibration_error": round(exported.calibration_error, 4),
+        }
+    metadata = modelfile.Metadata(
+        name=out.stem,
+        labels=list(run.labels),
+        quantization=quantization,
+        temperature=temperature,
+        threshold=fit_threshold(scores["dev"]),
+        provenance={
+            "made_by": f"edgesent {__version__}",
+            "data": run.data,
+            "architecture": run.settings.architecture,
+            "units": run.settings.units,
+            "embedding_width": run.settings.embedding_width,
+            "parameters": weights.parameters(),
+            "seed": run.settings.seed,
+            "epoch": best_epoch(run.history()).epoch,
+            "held_out": held_out,
+        },
+        probes=make_probes(engine, tokenizer),
+        tokenizer=tokenizer.describe(),
+    )
+    file = modelfile.unpack(modelfile.pack(graph, metadata), out)
+    Classifier(file)  # the checks that a device will make
+    write_atomically(out, file.contents)
+    return file

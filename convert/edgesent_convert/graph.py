@@ -1,0 +1,91 @@
+"""The exported graph: each layer as a few unrolled steps, with its state as input and output.
+
+`edgesent.engine` walks a text through it. docs/model-file.md says why it has this shape.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesent.engine import head_signature, layer_signature
+from edgesent_convert.flatbuffer import Graph, Matrix, Model, Tensor
+from edgesent_convert.quantization import INT8_MAX, quantize, quantize_along
+from edgesent_train.weights import Floats, Layer, Weights
+
+# An LSTM's output lies between -1 and 1. As int8 it takes a quarter of the memory between layers.
+_OUTPUT_SCALE = 1 / INT8_MAX
+# XNNPACK packs its own copy of the weights for each step: more steps overflow the cache, and fewer
+# mean more calls.
+_STEPS = 4
+_LANES = (1, 4, 16)
+
+
+def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
+    model = Model()
+    for lanes in _LANES:
+        for depth, layer in enumerate(weights.layers):
+            stage = _Stage(model.signature(layer_signature(depth, lanes)), int8)
+            if depth == 0:
+                x = stage.embed(weights.embedding, _STEPS * lanes)
+            else:
+                x = stage.receive((2, _STEPS * lanes, layer.kernel.shape[1]))
+            stage.recur(x, layer, lanes)
+        stage = _Stage(model.signature(head_signature(lanes)), int8)
+        x = stage.receive((lanes, len(weights.head_kernel)))
+        stage.score(x, weights.head_kernel / temperature, weights.head_bias / temperature)
+    return model.serialize()
+
+
+@dataclass(frozen=True)
+class _Stage:
+    graph: Graph
+    int8: bool
+
+    def embed(self, table: Floats, rows: int) -> Tensor:
+        g = self.graph
+        ids = g.input("x", (2, rows), "int32")
+        if not self.int8:
+            return g.lookup(table, ids)
+        matrix = quantize(table)
+        return g.dequantize(g.lookup(matrix.values, ids, matrix.scale))
+
+    def receive(self, shape: tuple[int, ...]) -> Tensor:
+        if not self.int8:
+            return self.graph.input("x", shape, "float32")
+        return self.graph.dequantize(self.graph.input("x", shape, "int8", _OUTPUT_SCALE))
+
+    def recur(self, x: Tensor, layer: Layer, lanes: int) -> None:
+        """Both directions share every op: the first axis of each tensor is the direction."""
+        g, units = self.graph, layer.units
+        state = g.input("state", (4, lanes, units), "float32")
+        hidden, cell = g.slice(state, 0, 0, 2), g.slice(state, 0, 2, 2)
+        projected = self._affine(x, layer.kernel, layer.bias[:, np.newaxis])
+        recurrent = quantize(layer.recurrent) if self.int8 else Matrix(layer.recurrent)
+        outputs = []
+        for row in range(0, x.shape[1], lanes):
+            sums = g.add(g.matmul(hidden, recurrent), g.slice(projected, 1, row, lanes))
+            # One sigmoid over all four parts costs less than three over the three that need it.
+            gates = g.sigmoid(sums)
+            admit, keep, emit = (g.slice(gates, 2, part * units, units) for part in (0, 1, 3))
+            candidate = g.tanh(g.slice(sums, 2, 2 * units, units))
+            cell = g.add(g.multiply(keep, cell), g.multiply(admit, candidate))
+            hidden = g.multiply(emit, g.tanh(cell))
+            outputs.append(hidden)
+        y = g.concatenate(outputs, 1)
+        g.output("y", g.quantize(y, _OUTPUT_SCALE) if self.int8 else y)
+        g.output("next_state", g.concatenate([hidden, cell], 0))
+
+    def score(self, x: Tensor, kernel: Floats, bias: Floats) -> None:
+        g = self.graph
+        if len(bias) == 1:
+            logits = self._affine(x, np.hstack([-kernel, kernel]), np.hstack([-bias, bias]))
+            g.output("y", g.sigmoid(logits))
+        else:
+            g.output("y", g.softmax(self._affine(x, kernel, bias)))
+
+    def _affine(self, x: Tensor, kernel: Floats, bias: Floats) -> Tensor:
+        g = self.graph
+        if not self.int8:
+            return g.add(g.matmul(x, Matrix(kernel)), g.constant(bias))
+        matrix, factors = quantize_along(kernel, axis=-2)
+        return g.add(g.multiply(g.matmul(x, matrix), g.constant(factors)), g.constant(bias))

@@ -1,0 +1,150 @@
+"""Token ids to scores: walking texts through the graph, layer by layer and chunk by chunk.
+
+A chunk is a few steps of both directions, for one text or for several side by side in lanes.
+Each direction meets its padding only after the text's last token, so padding changes nothing.
+"""
+
+import threading
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, count, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgesent.runtime import Signature, load_signatures
+
+Rows = NDArray[np.intp]
+
+# A token costs less in wider lanes, but an empty slot costs as much as a full one.
+_LEAST_LANE_FILL = 0.7
+_MOST_TOKENS_IN_LANES = 32_768
+_LONGEST_KEPT_PLAN = 128
+
+
+def layer_signature(depth: int, lanes: int) -> str:
+    return f"layer{depth}_lanes{lanes}"
+
+
+def head_signature(lanes: int) -> str:
+    return f"head_lanes{lanes}"
+
+
+class Engine:
+    def __init__(self, graph: bytes) -> None:
+        signatures = load_signatures(graph)
+        heads = [name for name in signatures if name.startswith("head")]
+        lane_counts = sorted((len(signatures[name].tensors["y"]) for name in heads), reverse=True)
+        self._networks = [_Network(signatures, lanes) for lanes in lane_counts]
+        # Calls share the interpreter's memory.
+        self._lock = threading.Lock()
+
+    def score(self, ids: Sequence[int]) -> list[float]:
+        with self._lock:
+            return self._networks[-1].score(ids, (len(ids),))[0]
+
+    def score_many(self, sequences: Sequence[Sequence[int]]) -> list[list[float]]:
+        scores: list[list[float]] = [[]] * len(sequences)
+        waiting = sorted(range(len(sequences)), key=lambda at: len(sequences[at]))
+        while waiting:
+            for network in self._networks:
+                group = waiting[-network.lanes :]
+                lengths = tuple([len(sequences[at]) for at in group])
+                if network.suits(lengths):
+                    break
+            del waiting[-network.lanes :]
+            ids = list(chain.from_iterable([sequences[at] for at in group]))
+            with self._lock:
+                rows = network.score(ids, lengths)
+            for at, row in zip(group, rows, strict=False):
+                scores[at] = row
+        return scores
+
+    def score_in_every_lane(self, ids: Sequence[int]) -> list[list[float]]:
+        """For checking a runtime: one text through all of the graph."""
+        with self._lock:
+            return [
+                scores
+                for network in self._networks
+                for scores in network.score([*ids] * network.lanes, (len(ids),) * network.lanes)
+            ]
+
+
+class _Network:
+    """The signatures for one number of lanes."""
+
+    def __init__(self, signatures: Mapping[str, Signature], lanes: int) -> None:
+        names = (layer_signature(depth, lanes) for depth in count())
+        self.lanes = lanes
+        self._layers = [_Layer(signatures[n]) for n in takewhile(signatures.__contains__, names)]
+        self._steps = self._layers[0].rows // lanes
+        self._invoke_head, head = signatures[head_signature(lanes)]
+        self._head_input, self._scores = head["x"].reshape(lanes, 2, -1), head["y"]
+
+    def suits(self, lengths: Sequence[int]) -> bool:
+        slots = self.lanes * max(lengths)
+        return slots <= _MOST_TOKENS_IN_LANES and sum(lengths) > _LEAST_LANE_FILL * slots
+
+    def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
+        """`ids` holds the texts one after another. There is a row of scores for every lane."""
+        planner = _kept_plan if self.lanes == 1 and len(ids) <= _LONGEST_KEPT_PLAN else _plan
+        rows, outputs, last = planner(lengths, self.lanes, self._steps)
+        source = np.array(ids, np.int32)
+        for layer in self._layers:
+            source, rows = layer.run(source, rows), outputs
+        source.take(last, 0, self._head_input, "clip")
+        self._invoke_head()
+        scores: list[list[float]] = self._scores.tolist()
+        return scores
+
+
+class _Layer:
+    def __init__(self, signature: Signature) -> None:
+        self._invoke, tensors = signature
+        x, self._y = tensors["x"], tensors["y"]
+        self._state, self._next_state = tensors["state"], tensors["next_state"]
+        self.rows: int = x.shape[1]
+        # Above the first layer, a row of input is a forward and a backward output side by side.
+        self._x = x if x.ndim == 2 else x.reshape(2, self.rows, 2, -1)
+
+    def run(self, source: NDArray[Any], chunks: Rows) -> NDArray[Any]:
+        x, y, state, next_state = self._x, self._y, self._state, self._next_state
+        take, invoke = source.take, self._invoke
+        outputs = np.empty((len(chunks), *y.shape), y.dtype)
+        state.fill(0)
+        for at in range(len(chunks)):
+            take(chunks[at], 0, x, "clip")  # any other mode copies twice
+            invoke()
+            outputs[at] = y
+            state[...] = next_state
+        return outputs.reshape(-1, y.shape[-1])
+
+
+class _Plan(NamedTuple):
+    """Which rows of the stage below each call reads. It depends on the lengths alone."""
+
+    ids: Rows
+    outputs: Rows
+    last: Rows
+
+
+def _plan(lengths: tuple[int, ...], lanes: int, steps: int) -> _Plan:
+    spare = [0] * (lanes - len(lengths))  # spare lanes read the first token, and are not reported
+    starts = np.array([*accumulate(lengths[:-1], initial=0), *spare])
+    ends = np.array([*(length - 1 for length in lengths), *spare])
+    chunks, chunk_rows = -(-max(lengths) // steps), steps * lanes
+
+    forward = np.minimum(np.arange(chunks * steps).reshape(chunks, 1, steps, 1), ends)
+    positions = np.concatenate([forward, ends - forward], axis=1)
+    # Outputs are laid out as the calls make them: chunk, direction, step, lane.
+    rows = positions * lanes + positions // steps * chunk_rows + np.arange(lanes)
+    outputs = np.stack([rows, rows[:, ::-1] + chunk_rows], axis=-1)
+    return _Plan(
+        ids=(starts + positions).reshape(chunks, 2, chunk_rows),
+        outputs=outputs.reshape(chunks, 2, chunk_rows, 2),
+        last=rows[0, 1, 0, :, np.newaxis] + (0, chunk_rows),
+    )
+
+
+_kept_plan = lru_cache(_LONGEST_KEPT_PLAN)(_plan)
