@@ -1,0 +1,20 @@
+"""A run's weights by other routes. This needs the `bench` and `train` extras."""
+
+from pathlib import Path
+
+from edgesent_bench.contestants import Contestant
+from edgesent_bench.onnx_peer import write_onnx
+from edgesent_bench.stock_peer import write_stock
+from edgesent_train.run import Run
+
+
+def make_peers(run: Run, folder: Path) -> list[Contestant]:
+    weights, name = run.weights(), run.settings.architecture
+    onnx, stock = folder / "peer.onnx", folder / "stock.tflite"
+    write_onnx(weights, onnx)
+    write_stock(weights, stock)
+    shared = run.labels, weights.parameters(), run.folder / "tokenizer.json"
+    return [
+        Contestant(f"{name}, ONNX Runtime int8", "onnxruntime", onnx, *shared),
+        Contestant(f"{name}, stock conversion", "stock", stock, *shared),
+    ]

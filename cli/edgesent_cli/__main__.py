@@ -1,0 +1,5 @@
+import sys
+
+from edgesent_cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,146 @@
+"""Every command's arguments. Each command's code is the module of its name in `commands`."""
+
+import argparse
+import math
+from pathlib import Path
+
+from edgesent import __version__
+from edgesent_train.settings import ARCHITECTURES, Settings
+
+_DATA = "a CSV or JSON Lines file, a folder of splits, sst2, imdb, or a hub dataset id"
+_MODEL = "a model file, or the name of a shipped model (default: en)"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="edgesent", description="Private, offline text sentiment for small computers."
+    )
+    parser.add_argument("--version", action="version", version=f"edgesent {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    demo = command("demo", "run a broker, an agent and some requests on this machine")
+    _add_model(demo)
+
+    predict = command("predict", "label texts")
+    predict.add_argument(
+        "texts", nargs="*", metavar="TEXT", help="default: lines of standard input"
+    )
+    _add_model(predict)
+    _add_json(predict)
+
+    serve = command("serve", "answer MQTT requests")
+    _add_broker(serve)
+    _add_model(serve)
+
+    ask = command("ask", "send one request to an agent and print its reply")
+    ask.add_argument("texts", nargs="+", metavar="TEXT")
+    _add_broker(ask)
+    ask.add_argument(
+        "--timeout", type=_seconds, default=10.0, metavar="SECONDS", help="default: %(default)s"
+    )
+    _add_json(ask)
+
+    train = command("train", "fit a network to labelled texts; run it again to resume")
+    train.add_argument("data", metavar="DATA", help=_DATA)
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    train.add_argument(
+        "--arch", choices=ARCHITECTURES, default="trapezoid", help="default: %(default)s"
+    )
+    train.add_argument(
+        "-N", "--n", type=int, default=128, help="units in the first layer (default: %(default)s)"
+    )
+    train.add_argument(
+        "-K",
+        "--k",
+        type=int,
+        default=32,
+        help="each trapezoid layer has K-1 units fewer than the last (default: %(default)s)",
+    )
+    train.add_argument(
+        "--epochs", type=_count, default=Settings.epochs, help="at most (default: %(default)s)"
+    )
+    train.add_argument("--seed", type=_seed, default=Settings.seed, help="default: %(default)s")
+    _add_reading(train)
+
+    convert = command("convert", "turn a run folder into a verified model file")
+    convert.add_argument("run", type=Path, metavar="RUN")
+    _add_out(convert, "the model file")
+    convert.add_argument(
+        "--quantize", choices=("int8", "float32"), default="int8", help="default: %(default)s"
+    )
+
+    evaluate = command("evaluate", "measure a model on labelled texts")
+    evaluate.add_argument("data", metavar="DATA", help=_DATA)
+    _add_model(evaluate)
+    _add_reading(evaluate)
+    _add_json(evaluate)
+
+    inspect = command("inspect", "show what a model file holds")
+    inspect.add_argument("model", nargs="?", default="en", metavar="MODEL", help=_MODEL)
+    _add_json(inspect)
+
+    bench = command("bench", "measure speed and memory")
+    bench.add_argument("models", nargs="*", default=["en"], metavar="MODEL", help=_MODEL)
+    bench.add_argument("--data", metavar="DATA", help=f"the texts to time: {_DATA}")
+    bench.add_argument(
+        "--peers",
+        type=Path,
+        metavar="RUN",
+        help="also time this run's weights in ONNX Runtime and by the stock conversion",
+    )
+    bench.add_argument("--rounds", type=_count, default=5, help="default: %(default)s")
+    _add_out(bench, "the results, as JSON")
+    _add_reading(bench)
+    return parser
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="en", help=_MODEL)
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, one object a line")
+
+
+def _add_out(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=what)
+    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+
+
+def _add_broker(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--broker", required=True, metavar="URL", help="mqtt://HOST[:PORT]")
+    parser.add_argument("--name", help="the agent's name (default: this machine's)")
+    parser.add_argument(
+        "--protocol", choices=("5", "3.1.1"), help="MQTT version (default: 5, else 3.1.1)"
+    )
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--text-column", metavar="NAME")
+    parser.add_argument("--label-column", metavar="NAME")
+    parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**31 - 1}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return seconds

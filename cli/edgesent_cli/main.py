@@ -1,0 +1,49 @@
+"""`edgesent COMMAND`. Each command imports what it needs when it runs, so that help is instant."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from edgesent.errors import EdgesentError
+from edgesent_cli.arguments import build_parser
+from edgesent_cli.console import show_log
+
+_EXTRA_WITH = {
+    **dict.fromkeys(("datasets", "keras", "tensorflow", "tqdm"), "train"),
+    **dict.fromkeys(("onnx", "onnxruntime"), "bench"),
+    "amqtt": "demo",
+}
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    show_log(logging.INFO)
+    try:
+        status: int | None = import_module(f"edgesent_cli.commands.{arguments.command}").run(
+            arguments
+        )
+        sys.stdout.flush()
+    except ModuleNotFoundError as error:
+        extra = _EXTRA_WITH.get(error.name or "")
+        if extra is None:
+            raise
+        return _fail(
+            f"this needs the {extra!r} extra; in a clone of edgesent, run: pip install '.[{extra}]'"
+        )
+    except BrokenPipeError:
+        # The reader has gone. Without this, Python complains as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except (EdgesentError, OSError) as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status or 0
+
+
+def _fail(message: str) -> int:
+    print("edgesent: error:", " ".join(message.splitlines()), file=sys.stderr)
+    return 1
