@@ -1,0 +1,33 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+EDGESENT = [sys.executable, "-m", "edgesent_cli"]
+
+
+def require(program, hint):
+    """The program's path. Without it the test skips, except in CI, where it fails."""
+    path = shutil.which(program, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: {hint}")
+    return path
+
+
+def output_of(*command, **options):
+    done = subprocess.run(
+        [str(part) for part in command], capture_output=True, text=True, timeout=600, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result

@@ -1,0 +1,98 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.tools import EDGESENT, output_of
+
+
+def predict_from(lines):
+    return subprocess.run([*EDGESENT, "predict", "--json"], input=lines, capture_output=True)
+
+
+def test_predict_prints_a_line_a_text_and_nothing_else(cli):
+    done = cli("predict", "We loved it", "Очень вкусно")
+    loved, foreign = (line.split() for line in done.out.splitlines())
+    assert (done.status, done.err) == (0, "")
+    assert (loved[0], len(loved), foreign[-1]) == ("positive", 2, "uncertain")
+
+
+def test_an_empty_line_keeps_its_place_and_fails_the_command():
+    done = predict_from(b"\xef\xbb\xbfgreat\r\n\r\nawful")
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [result.get("label") for result in results] == ["positive", None, "negative"]
+    assert done.returncode == 1
+    assert done.stderr.decode().endswith("number 2: text is empty\n")
+
+
+def test_lines_are_not_cut_where_a_read_ends():
+    done = predict_from("très bien, a great day\n".encode() * 20_000)
+    assert len(done.stdout.splitlines()) == 20_000
+    assert len(set(done.stdout.splitlines())) == 1
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [(b"great\ncaf\xe9\n", "line 2 is not UTF-8"), (b"great\n" + b"x" * 2**21, "line 2 has over")],
+    ids=["encoding", "size"],
+)
+def test_an_unreadable_line_is_named(lines, cause):
+    done = predict_from(lines)
+    assert (done.returncode, len(done.stdout.splitlines())) == (1, 1)
+    assert cause in done.stderr.decode()
+
+
+def test_a_line_is_answered_before_the_next_is_typed():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*EDGESENT, "predict"], bufsize=0, **pipes) as process:
+        process.stdin.write(b"awful\n")
+        assert process.stdout.readline().startswith(b"negative")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["predict", ""],
+        ["predict", "x" * 50_001],
+        ["predict", "caf\udce9"],
+        ["predict", "hi", "--model", __file__],
+        ["evaluate", "missing.csv"],
+        ["convert", "missing", "--out", "model.tflite"],
+        ["serve", "--broker", "nowhere"],
+        ["train", "sst2", "--out", "run", "-K", 100],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_a_users_mistake_is_one_line_and_a_failure(cli, arguments):
+    done = cli(*arguments)
+    assert (done.status, done.out, done.err.count("\n")) == (1, "", 1)
+    assert done.err.startswith("edgesent: error: ")
+
+
+def test_evaluate_counts_what_the_model_got_right(cli, tmp_path):
+    data = tmp_path / "data.csv"
+    data.write_text("Comment;Verdict\nWe loved it;pos\nIt was awful;NEG\nSo awful;pos\nGreat;pos\n")
+    result = json.loads(cli("evaluate", data, "--json").out)
+    assert (result["rows"], result["accuracy"], result["confusion"]) == (4, 0.75, [[1, 0], [1, 2]])
+    assert "accuracy 75.0% on 4 rows" in cli("evaluate", data).out
+
+
+def test_inspect_describes_the_file(cli):
+    facts = json.loads(cli("inspect", "--json").out)
+    assert Path(facts["path"]).stat().st_size == facts["bytes"]
+    assert facts["labels"] == ["negative", "positive"]
+    assert facts["parameters"] == {"network": 675_813, "embedding": 1_024_000}
+    assert "trapezoid 128/97/66" in cli("inspect").out
+
+
+def test_the_demo_makes_real_requests():
+    out = output_of(*EDGESENT, "demo")
+    assert out.count(" ms\n") == 5
+    assert json.loads(out.splitlines()[-1])["label"] == "positive"
+
+
+def test_help_does_not_wait_for_numpy():
+    script = "import sys, edgesent_cli.main; print('numpy' in sys.modules)"
+    assert output_of(sys.executable, "-c", script) == "False\n"

@@ -1,0 +1,39 @@
+"""Files as each released format wrote them. Add new ones to `stored`; never rewrite the old."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from edgesent import Classifier
+from edgesent.examples import ReadOptions
+from edgesent_train.corpus import load_corpus
+from edgesent_train.fitting import fit
+from edgesent_train.run import Run
+
+STORED = Path(__file__).with_name("stored")
+
+
+def assert_scores_as_stored(model):
+    classifier = Classifier.load(model)
+    for text, scores in json.loads((STORED / "scores-1.json").read_text("utf-8")).items():
+        assert classifier.predict(text).scores == pytest.approx(scores, abs=0.02)
+
+
+def test_a_format_1_model_gives_its_scores():
+    assert_scores_as_stored(STORED / "model-1.tflite")
+
+
+def test_a_format_1_run_converts_and_resumes(cli, tmp_path):
+    folder = shutil.copytree(STORED / "run-1", tmp_path / "run")
+    assert cli("convert", folder, "--out", tmp_path / "model.tflite").status == 0
+    assert_scores_as_stored(tmp_path / "model.tflite")
+
+    stored = Run.open(folder)
+    before = stored.history()
+    corpus = load_corpus(str(STORED / "corpus-1.jsonl"), ReadOptions(), stored.settings.seed)
+    longer = replace(stored.settings, epochs=len(before) + 1, patience=99)
+    assert fit(replace(stored, settings=longer), corpus)[:-1] == before
+    assert corpus.fingerprint() == stored.data["sha256"]

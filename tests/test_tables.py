@@ -1,0 +1,165 @@
+import csv
+import gzip
+import io
+import json
+import logging
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgesent import DataError
+from edgesent.examples import Examples, ReadOptions, find_splits, read_examples
+from edgesent.labels import class_indices, name_classes
+from edgesent.tokenizer import is_blank
+
+ROWS = [("good, really", "pos"), ("so slow", "neg"), ("NA", "neg"), ("very kind", "pos")]
+CLEAN = Examples(*map(list, zip(*ROWS, strict=True)))
+
+
+def as_csv(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows(rows)
+    return out.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(contents, name="data.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return read_examples(path, ReadOptions(**options))
+
+    return read
+
+
+TABLE = [("text", "label"), *ROWS]
+VARIANTS = {
+    "plain": as_csv(TABLE, lineterminator="\n"),
+    "semicolons": as_csv(TABLE, delimiter=";"),
+    "tabs": as_csv(TABLE, delimiter="\t"),
+    "carriage returns": as_csv(TABLE, lineterminator="\r"),
+    "byte order mark": "\ufeff" + as_csv(TABLE, quoting=csv.QUOTE_ALL),
+    "letter case": as_csv([(" Review", "SENTIMENT "), *ROWS]),
+    "title": "Feedback, March\n\n" + as_csv(TABLE),
+    "padded title": "Feedback;\n;\n" + as_csv(TABLE, delimiter=";"),
+    "empty rows": as_csv([*TABLE[:2], (), ("", ""), *TABLE[2:], ()]),
+    "empty last column": as_csv([(*row, "") for row in TABLE]),
+    "repeated header": as_csv([*TABLE[:3], TABLE[0], *TABLE[3:]]),
+    "no header": as_csv(ROWS),
+    "other names": as_csv([("Bewertung", "Urteil"), *ROWS]),
+    "label first, with ids": as_csv([(i or "id", b, a) for i, (a, b) in enumerate(TABLE)]),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_table_reads_the_same_however_it_was_saved(read, variant):
+    assert read(VARIANTS[variant]) == CLEAN
+
+
+def test_gzipped_json_lines_read_like_csv(read):
+    lines = "\n\n".join(json.dumps({"Text": text, "label": label}) for text, label in ROWS)
+    assert read(gzip.compress(lines.encode()), "DATA.JSONL.GZ") == CLEAN
+
+
+def test_another_encoding_is_read_when_named(read):
+    contents = "text,label\ntrès bon,1\n".encode("cp1252")
+    with pytest.raises(DataError, match="--encoding"):
+        read(contents)
+    assert read(contents, encoding="cp1252").texts == ["très bon"]
+
+
+def test_rows_left_out_are_counted(read, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("edgesent"), "propagate", True)
+    caplog.set_level(logging.INFO, "edgesent")
+    assert len(read(f"text,label\ngood,1\n ,1\n,0\nbad,\n{'x' * 50_001},0\n")) == 1
+    assert "2 with no text; left out 1 with no label; left out 1 of over 50,000" in caplog.text
+
+
+def test_two_likely_columns_are_not_guessed_between(read):
+    contents = "title,body,label\nso good,we loved it,1\nso bad,we hated it,0\n"
+    with pytest.raises(DataError, match=r"--text-column.*'title', 'body', 'label'"):
+        read(contents)
+    assert read(contents, text_column="BODY").texts == ["we loved it", "we hated it"]
+
+
+@pytest.mark.parametrize(
+    ("contents", "name", "options", "cause"),
+    [
+        ("", "a.csv", {}, "no rows"),
+        ("text,label\n", "a.csv", {}, "no rows"),
+        ("text,label\ngood,1\nbad, very bad,0\n", "a.csv", {}, "line 3: 3 cells"),
+        ('text,label\ngood,1\n"bad,0\nfine,1\n', "a.csv", {}, "line 3: a quote"),
+        ('{"text": "a", "label": 1}\n[1]\n', "a.jsonl", {}, "line 2: not a JSON object"),
+        ("text,label\ngood,1\n", "a.csv", {"label_column": "stars"}, "no column 'stars'"),
+        ("text,label\ngood,1\n", "a.csv", {"encoding": "runes"}, "not an encoding"),
+        ("text,label\ngood,1\n", "a.csv.gz", {}, "cannot read"),
+        ("text,label\ngood,1\n", "a.doc", {}, "kind of file"),
+    ],
+)
+def test_a_bad_file_gets_a_message_that_names_the_cause(read, contents, name, options, cause):
+    with pytest.raises(DataError, match=cause):
+        read(contents, name, **options)
+
+
+cells = st.text(st.sampled_from("ab ,;|\t\"'\n\r好"), min_size=1).filter(
+    lambda text: not is_blank(text) and text[0] != " "
+)
+
+
+@given(st.lists(st.tuples(cells, st.sampled_from("01")), min_size=1), st.sampled_from(",;\t|"))
+def test_any_written_table_is_read_back(read, rows, delimiter):
+    examples = read(as_csv([("text", "label"), *rows], delimiter=delimiter))
+    assert list(zip(examples.texts, examples.labels, strict=True)) == rows
+
+
+@given(st.binary() | st.text('ab1,;"\n{}: ').map(str.encode), st.sampled_from(["a.csv", "a.jsonl"]))
+def test_any_bytes_give_rows_or_a_data_error(read, contents, name):
+    try:
+        examples = read(contents, name)
+    except DataError:
+        return
+    assert len(examples.texts) == len(examples.labels) > 0
+
+
+def test_only_exact_stems_are_splits(tmp_path):
+    for name in ("train.jsonl.gz", "Validation.csv", "test-neutral.csv", "train.old.csv"):
+        (tmp_path / name).touch()
+    assert {k: v.name for k, v in find_splits(tmp_path).items()} == {
+        "train": "train.jsonl.gz",
+        "dev": "Validation.csv",
+    }
+    (tmp_path / "dev.csv").touch()
+    with pytest.raises(DataError, match="both the dev split"):
+        find_splits(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "indices"),
+    [
+        (["1", "0", "1.0"], ("negative", "positive"), [1, 0, 1]),
+        (["POS", "neg", "Positive "], ("negative", "positive"), [1, 0, 1]),
+        (["ｐｏｓ", "neg."], ("negative", "positive"), [1, 0]),
+        (["1", "-1"], ("negative", "positive"), [1, 0]),
+        (["1", "-1", "0"], ("-1", "0", "1"), [2, 0, 1]),
+        (["Praise", "bug", "praise ", "Praise"], ("bug", "Praise"), [1, 0, 1, 1]),
+    ],
+)
+def test_spellings_of_a_label_are_one_class(labels, classes, indices):
+    assert name_classes(labels) == classes
+    assert class_indices(labels, classes) == indices
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [(["pos", "1"], "two classes"), ([f"0.{n}1" for n in range(200)], "not classes")],
+)
+def test_labels_that_cannot_be_learned_are_refused(labels, cause):
+    with pytest.raises(DataError, match=cause):
+        name_classes(labels)
+
+
+@pytest.mark.parametrize("labels", [["pos", "neutral"], ["-1", "0", "1"]])
+def test_neutral_is_not_taken_for_a_sentiment(labels):
+    with pytest.raises(DataError, match="the model's are 'negative', 'positive'"):
+        class_indices(labels, ("negative", "positive"))

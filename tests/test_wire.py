@@ -1,0 +1,176 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgesent import BrokerError, EdgesentError
+from edgesent.broker import Broker
+from edgesent.responder import Responder
+from edgesent.transport import Message
+from edgesent.wire import Topics, parse_request
+
+TOPICS = Topics.of("kiosk")
+
+
+@pytest.fixture
+def answer(classifier):
+    def answer(payload, **properties):
+        payload = json.dumps(payload) if isinstance(payload, dict) else payload
+        payload = payload.encode() if isinstance(payload, str) else payload
+        request = Message(TOPICS.request, payload, **properties)
+        (reply,) = Responder(classifier, TOPICS).answer([request])
+        return reply
+
+    return answer
+
+
+def body(reply):
+    return json.loads(reply.payload)
+
+
+def nested(depth):
+    return '{"text": "good", "extra": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+
+
+@pytest.mark.parametrize("text", ["42", "null", "{sigh} awful", '["a"]', '"quoted"', "{"])
+def test_what_only_resembles_json_is_text(text):
+    assert parse_request(text.encode()).texts == [text]
+
+
+def test_json_may_follow_a_byte_order_mark_and_white_space():
+    assert parse_request('\ufeff \n{ "text": "good"}'.encode()).texts == ["good"]
+
+
+def test_a_reply_has_the_documented_shape(answer, classifier):
+    expected = classifier.predict("good")
+    assert body(answer({"id": 7, "text": "good"})) == {
+        "id": 7,
+        "label": expected.label,
+        "confidence": pytest.approx(expected.confidence, abs=1e-6),
+        "scores": pytest.approx(expected.scores, abs=1e-6),
+        "uncertain": expected.uncertain,
+        "model": classifier.model_id,
+    }
+
+
+def test_a_batch_is_answered_item_by_item(answer):
+    results = body(answer({"texts": ["awful", "", 5, "x" * 50_001, "great"]}))["results"]
+    assert [result.get("label") or result["error"]["code"] for result in results] == [
+        "negative",
+        "empty_text",
+        "bad_request",
+        "too_large",
+        "positive",
+    ]
+
+
+@pytest.mark.parametrize("id_", ['"a"', "1.10", "1e999", "123456789012345678901234", '{"k":[1]}'])
+def test_an_id_comes_back_as_written(answer, id_):
+    for rest in ('"text": "good"', '"texts": 5'):
+        assert answer(f'{{"id": {id_}, {rest}}}').payload.startswith(f'{{"id":{id_},'.encode())
+
+
+REFUSALS = {
+    "nothing": (b"", "empty_text"),
+    "not UTF-8": (b"caf\xe9", "bad_request"),
+    "no text": ("{}", "bad_request"),
+    "cut JSON": ('{"text": "secret', "bad_request"),
+    "both fields": ({"text": "secret", "texts": []}, "bad_request"),
+    "texts not a list": ({"texts": "secret"}, "bad_request"),
+    "text not a string": ({"text": ["secret"]}, "bad_request"),
+    "NaN": ('{"id": NaN, "text": "secret"}', "bad_request"),
+    "half a character as id": ('{"id": "\\ud83d", "text": "secret"}', "bad_request"),
+    "long text": ("secret " * 8000, "too_large"),
+    "many texts": ({"texts": ["secret"] * 1001}, "too_large"),
+    "many bytes": ({"texts": ["secret " * 200] * 1000}, "too_large"),
+    "too deep": (nested(33), "too_large"),
+    "far too deep": (nested(100_000), "too_large"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_a_bad_request_gets_its_code_and_is_not_quoted(answer, case):
+    payload, code = REFUSALS[case]
+    reply = answer(payload)
+    assert body(reply)["error"]["code"] == code
+    assert b"secret" not in reply.payload
+
+
+def test_requests_at_the_limits_are_answered(answer):
+    assert "label" in body(answer(nested(32)))
+    assert "label" in body(answer({"text": "[{" * 100}))
+    assert len(body(answer({"texts": ["good"] * 1000}))["results"]) == 1000
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        "home/door/unlock",
+        "edgesent/kiosk/request",
+        "edgesent/kiosk/replyx",
+        "edgesent/kiosk/reply/#",
+        "edgesent/kiosk/reply/+/a",
+        "edgesent/kiosk/reply/\0",
+        "edgesent/kiosk/reply/\uffff",
+        pytest.param("edgesent/kiosk/reply" + "/a" * 230, id="deep"),
+        "",
+        5,
+    ],
+)
+def test_a_reply_topic_elsewhere_is_refused_on_the_default_one(answer, topic):
+    reply = answer({"id": 1, "text": "good", "reply_to": topic})
+    assert reply.topic == TOPICS.reply
+    assert (body(reply)["id"], body(reply)["error"]["code"]) == (1, "bad_reply_topic")
+
+
+def test_a_fault_in_one_request_spares_its_neighbours(classifier, monkeypatch, caplog):
+    real = classifier.predict_each
+
+    def faulty(texts):
+        if "secret" in texts:
+            raise RuntimeError("secret")
+        return real(texts)
+
+    monkeypatch.setattr(classifier, "predict_each", faulty)
+    requests = [Message(TOPICS.request, text) for text in (b"great", b"secret")]
+    good, bad = map(body, Responder(classifier, TOPICS).answer(requests))
+    assert (good["label"], bad["error"]["code"]) == ("positive", "internal")
+    assert "secret" not in caplog.text + str(bad)
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=6,
+)
+requests = st.dictionaries(st.sampled_from(["id", "text", "texts", "reply_to"]), values)
+
+
+@given(st.binary() | st.text() | requests | requests.map(lambda r: json.dumps(r)[:-2]))
+def test_any_payload_gets_one_valid_reply(answer, payload):
+    reply = body(answer(payload))
+    assert len({"label", "results", "error"} & reply.keys()) == 1
+    assert reply.get("error", {}).get("code") != "internal"
+
+
+@pytest.mark.parametrize("name", ["", "a/b", "+", "#", "a\nb", "x" * 101])
+def test_a_name_cannot_reach_other_topics(name):
+    with pytest.raises(EdgesentError, match="cannot be part of a topic"):
+        Topics.of(name)
+
+
+@pytest.mark.parametrize(
+    ("url", "host", "port"), [("mqtt://hub", "hub", 1883), ("MQTT://[::1]:99/", "::1", 99)]
+)
+def test_a_broker_url_gives_host_and_port(url, host, port):
+    assert Broker.from_url(url) == Broker(host, port)
+
+
+@pytest.mark.parametrize(
+    "url", ["hub", "http://hub", "mqtt://", "mqtt://hub:x", "mqtt://a..b", "mqtt://me:secret@hub"]
+)
+def test_a_bad_broker_url_is_refused_and_not_repeated(url):
+    with pytest.raises(BrokerError, match="URL") as refusal:
+        Broker.from_url(url)
+    assert "secret" not in str(refusal.value)
