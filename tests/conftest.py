@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -5,9 +6,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from edgesent import Classifier
+from edgesent_bench.processes import MOSQUITTO_HINT, AgentProcess, Mosquitto
 from edgesent_cli.main import main
 from support.corpora import SENTIMENT_WORDS, write_reviews
-from support.mqtt import Mosquitto
+from support.mqtt import Caller
+from support.tools import require
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -56,6 +59,39 @@ def model_files(run_folder) -> dict[str, Path]:
 
 
 @pytest.fixture
-def mosquitto(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
+def keep():
+    """Enters a context until the test ends."""
+    with ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def start_broker(keep, tmp_path):
+    require("mosquitto", MOSQUITTO_HINT)
+    return lambda *settings: keep(Mosquitto(tmp_path, *settings))
+
+
+@pytest.fixture
+def mosquitto(start_broker):
+    return start_broker()
+
+
+@pytest.fixture
+def start_agent(keep, tmp_path):
+    def start(url, *options, online=True, folder=tmp_path, **more):
+        agent = keep(AgentProcess(folder, url, *options, **more))
+        if online:
+            agent.wait_online()
+        return agent
+
+    return start
+
+
+@pytest.fixture
+def agent(mosquitto, start_agent):
+    return start_agent(mosquitto.url)
+
+
+@pytest.fixture
+def caller(mosquitto, keep):
+    return keep(Caller(mosquitto.port))

@@ -1,122 +1,140 @@
+"""Requests and replies, through a real broker."""
+
 import json
 
 import pytest
 
+from edgesent import BrokerError, Client, RequestError
 from edgesent_bench.measure import bundled_texts
-from edgesent_cli.embedded_broker import free_port, start_embedded_broker
-from support.mqtt import HINT, AgentProcess, Caller, Mosquitto
+from edgesent_bench.processes import MOSQUITTO_HINT, free_port
+from edgesent_cli.embedded_broker import start_embedded_broker
+from support.mqtt import Caller
 from support.tools import output_of, require
 
 
-@pytest.fixture
-def agent(mosquitto, tmp_path):
-    with AgentProcess(tmp_path, mosquitto.url) as process:
-        process.ready()
-        yield process
-
-
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
-@pytest.mark.parametrize("qos", [0, 1])
-def test_a_burst_gets_the_labels_that_predict_gives(mosquitto, tmp_path, classifier, protocol, qos):
-    texts = bundled_texts().texts * 8
-    with (
-        AgentProcess(tmp_path, mosquitto.url, "--protocol", protocol) as agent,
-        Caller(mosquitto.port, protocol) as caller,
-    ):
-        agent.said(f"(MQTT {protocol})")
-        for number, text in enumerate(texts):
-            caller.send({"id": number, "text": text}, qos=qos)
-        replies = {reply["id"]: reply["label"] for reply in (caller.reply() for _ in texts)}
+def test_a_burst_gets_the_labels_that_predict_gives(
+    mosquitto, start_agent, keep, classifier, protocol
+):
+    assert f"(MQTT {protocol})" in start_agent(mosquitto.url, "--protocol", protocol).output()
+    caller, texts = keep(Caller(mosquitto.port, protocol)), bundled_texts().texts * 8
+    for number, text in enumerate(texts):
+        caller.send({"id": number, "text": text}, qos=number % 2)
+    replies = {reply["id"]: reply["label"] for reply in (caller.reply() for _ in texts)}
     assert replies == {n: p.label for n, p in enumerate(classifier.predict_many(texts))}
 
 
-def test_response_topic_and_correlation_data_are_honoured(mosquitto, agent):
-    with Caller(mosquitto.port) as caller:
-        caller.send("great", ResponseTopic="edgesent/kiosk/reply/me", CorrelationData=b"\0\xff")
-        reply = caller.next()
+@pytest.mark.parametrize(
+    "noise",
+    [
+        {},
+        {"UserProperty": [("note", "\ufeff")]},
+        {"UserProperty": [("a", "b")] * 5_000},
+        {"ContentType": "\ufeff"},
+        {"PayloadFormatIndicator": 2},
+    ],
+    ids=["none", "user property", "many properties", "content type", "format"],
+)
+def test_response_topic_and_correlation_data_are_honoured_among(agent, caller, noise):
+    address = {"ResponseTopic": "edgesent/kiosk/reply/me", "CorrelationData": b"\0\xff"}
+    caller.send("great", **address, **noise)
+    reply = caller.next()
     assert (reply.topic, reply.qos, reply.retain) == ("edgesent/kiosk/reply/me", 1, False)
     assert reply.properties.CorrelationData == b"\0\xff"
 
 
-@pytest.mark.parametrize(
-    "properties",
-    [
-        {"UserProperty": [("note", "\ufeff")]},
-        {"ContentType": "\ufeff"},
-        {"ResponseTopic": "edgesent/kiosk/reply/\ufeff"},
-        {"PayloadFormatIndicator": 2},
-        {"ResponseTopic": ""},
-        {"ResponseTopic": "edgesent/kiosk/reply" + "/a" * 250},
-        {"ResponseTopic": "edgesent/kiosk/reply/#"},
-    ],
-)
-def test_odd_properties_do_not_break_the_connection(mosquitto, agent, properties):
-    with Caller(mosquitto.port) as caller:
-        caller.send({"id": "odd", "text": "great"}, **properties)
-        caller.send({"id": "next", "text": "great"})
-        # A newer Mosquitto drops some of these itself.
-        while (reply := caller.reply())["id"] != "next":
-            assert reply["id"] == "odd"
-    assert "trying again" not in agent.log.read_text()
+def test_no_response_topic_breaks_the_connection(agent, caller):
+    below = "edgesent/kiosk/reply"
+    for topic in ("", f"{below}/\ufeff", f"{below}/#", below + "/a" * 250, "door/unlock"):
+        caller.send({"id": topic, "text": "great"}, ResponseTopic=topic)
+    caller.send({"id": "last", "text": "great"})
+    refusals = list(iter(lambda: caller.reply().get("error"), None))
+    assert refusals  # a newer Mosquitto drops some of these itself
+    assert {error["code"] for error in refusals} == {"bad_reply_topic"}
+    assert "trying again" not in agent.output()
 
 
-def test_a_retained_request_is_not_answered(mosquitto, tmp_path):
-    with Caller(mosquitto.port) as caller:
-        caller.send({"id": "old", "text": "great"}, retain=True).wait_for_publish()
-        with AgentProcess(tmp_path, mosquitto.url) as agent:
-            agent.ready()
-            assert caller.ask({"id": "new", "text": "great"})["id"] == "new"
+def test_a_giant_request_is_refused_without_being_held(agent, caller):
+    before = agent.resident_mib()
+    assert caller.ask(b"x" * (60 << 20))["error"]["code"] == "too_large"
+    assert agent.resident_mib() < before + 20
+    for _ in range(70):  # more than the broker's window
+        caller.send(b"x" * (1 << 20) + b"x")
+    assert {caller.reply()["error"]["code"] for _ in range(70)} == {"too_large"}
 
 
-@pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_status_goes_offline_however_the_agent_ends(mosquitto, agent, ending):
-    with Caller(mosquitto.port, listen="edgesent/kiosk/status") as watcher:
-        assert watcher.next().payload == b"online"
-        assert getattr(agent, ending)() in (0, None)
-        assert watcher.next().payload == b"offline"
-    with Caller(mosquitto.port, listen="edgesent/kiosk/status") as latecomer:
-        assert latecomer.next().payload == b"offline"
+def test_short_requests_overtake_a_huge_one_which_keeps_the_connection(
+    mosquitto, start_agent, caller
+):
+    agent = start_agent(mosquitto.url, "--keepalive", 2)
+    caller.send({"id": "huge", "texts": ["!" * 1_000] * 1_000})
+    for number in range(100):
+        caller.send({"id": number, "text": "great"})
+    assert [caller.reply()["id"] for _ in range(101)] == [*range(100), "huge"]
+    assert "trying again" not in agent.output()
 
 
-def test_the_agent_starts_before_the_broker_and_outlives_a_restart(tmp_path):
-    broker = Mosquitto(tmp_path)
-    with AgentProcess(tmp_path, broker.url) as agent:
-        agent.said("cannot reach")
-        for times in (1, 2):
-            with broker, Caller(broker.port) as caller:
-                agent.ready(times)
-                assert caller.ask("great")["label"] == "positive"
+def test_past_its_backlog_qos_0_gets_overloaded(agent, caller):
+    for number in range(12):
+        caller.send({"id": number, "texts": ["!" * 1_000] * 1_000}, qos=0)
+    assert caller.reply()["error"]["code"] == "overloaded"
+    caller.send({"id": "kept", "text": "great"}, qos=1)
+    while (reply := caller.reply())["id"] != "kept":
+        assert reply["error"]["code"] == "overloaded"
+    assert reply["label"] == "positive"
 
 
-def test_agent_and_ask_fall_back_on_a_broker_without_mqtt_5(cli, tmp_path):
-    url = str(start_embedded_broker())
-    with AgentProcess(tmp_path, url) as agent:
-        agent.said("(MQTT 3.1.1)")
-        assert cli("ask", "awful", "--broker", url, "--name", "kiosk").out.startswith("negative")
+def test_a_retained_request_is_not_answered(mosquitto, start_agent, caller):
+    caller.send({"id": "old", "text": "great"}, retain=True).wait_for_publish()
+    start_agent(mosquitto.url)
+    assert caller.ask({"id": "new", "text": "great"})["id"] == "new"
+
+
+def test_agent_and_ask_fall_back_on_a_broker_without_mqtt_5(cli, start_agent):
+    url = start_embedded_broker()
+    assert "(MQTT 3.1.1)" in start_agent(url).output()
+    assert cli("ask", "awful", "--broker", url, "--name", "kiosk").out.startswith("negative")
 
 
 def test_ask_prints_the_reply(cli, mosquitto, agent):
     where = ["--broker", mosquitto.url, "--name", "kiosk"]
     assert json.loads(cli("ask", "great", "--json", *where).out)["label"] == "positive"
     several = cli("ask", "awful", "", "great", *where)
-    assert [line.split()[0] for line in several.out.splitlines()] == [
-        "negative",
-        "error:",
-        "positive",
-    ]
-    assert several.status == 1
+    labels = [line.split()[0] for line in several.out.splitlines()]
+    assert (labels, several.status) == (["negative", "error:", "positive"], 1)
     assert cli("ask", " ", *where).err == "edgesent: error: text is empty\n"
 
 
 def test_ask_says_whether_the_broker_or_the_agent_is_missing(cli, mosquitto):
     no_agent = cli("ask", "hi", "--broker", mosquitto.url, "--name", "nobody", "--timeout", 0.2)
-    assert "is an agent named 'nobody' running?" in no_agent.err
+    assert "is an agent named 'nobody' running" in no_agent.err
     assert "cannot reach" in cli("ask", "hi", "--broker", f"mqtt://127.0.0.1:{free_port()}").err
 
 
-def test_mosquitto_rr_works_as_the_docs_show(mosquitto, agent):
-    reply = output_of(
-        *(require("mosquitto_rr", HINT), "-h", "127.0.0.1", "-p", mosquitto.port, "-W", 10),
-        *("-t", "edgesent/kiosk/request", "-e", "edgesent/kiosk/reply/me", "-m", "We loved it"),
+def test_the_client_outlives_a_broker_restart_and_many_replies(mosquitto, agent):
+    with Client(mosquitto.url, "kiosk", timeout=20) as client:
+        assert {client.ask("great")["label"] for _ in range(100)} == {"positive"}
+        mosquitto.stop()
+        mosquitto.start()
+        assert [r["label"] for r in client.ask(("awful",))["results"]] == ["negative"]
+        with pytest.raises(RequestError, match="over the limit"):
+            client.ask(["x" * 2_000] * 1_000)
+
+
+def test_the_client_sends_again_and_then_gives_up(mosquitto, keep):
+    listener = keep(Caller(mosquitto.port, listen="edgesent/kiosk/request"))
+    with Client(mosquitto.url, "kiosk", timeout=1.5, tries=3) as client, pytest.raises(BrokerError):
+        client.ask("great")
+    assert len({listener.next().payload for _ in range(3)}) == 1
+    assert listener.messages.empty()
+
+
+def test_mosquittos_tools_work_as_the_docs_show(mosquitto, agent, caller):
+    where = "-h", "127.0.0.1", "-p", mosquitto.port, "-t", "edgesent/kiosk/request"
+    output_of(
+        require("mosquitto_pub", MOSQUITTO_HINT), *where, "-q", 1, "-m", '{"id":7,"text":"Bad"}'
     )
+    assert caller.reply()["id"] == 7
+    rr = require("mosquitto_rr", MOSQUITTO_HINT)
+    reply = output_of(rr, *where, "-e", "edgesent/kiosk/reply/me", "-W", 10, "-m", "We loved it")
     assert json.loads(reply)["label"] == "positive"

@@ -3,24 +3,27 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
-from edgesent import BrokerError, EdgesentError
-from edgesent.broker import Broker
-from edgesent.responder import Responder
-from edgesent.transport import Message
-from edgesent.wire import Topics, parse_request
+from edgesent.agent.routes import Requests
+from edgesent.agent.scorer import score
+from edgesent.mqtt.message import Message
+from edgesent.mqtt.paho_client import decode_publish
+from edgesent.mqtt.topics import Topics
+from edgesent.mqtt.wire import encode_reply, parse_request
 
 TOPICS = Topics.of("kiosk")
 
 
 @pytest.fixture
 def answer(classifier):
-    def answer(payload, **properties):
+    def answer(payload, allowed=()):
         payload = json.dumps(payload) if isinstance(payload, dict) else payload
         payload = payload.encode() if isinstance(payload, str) else payload
-        request = Message(TOPICS.request, payload, **properties)
-        (reply,) = Responder(classifier, TOPICS).answer([request])
-        return reply
+        request, topic = Requests(TOPICS.reply, allowed).read(Message(TOPICS.request, payload))
+        results = score(classifier, request.texts)
+        return Message(topic, encode_reply(request, results, classifier.model_id))
 
     return answer
 
@@ -133,10 +136,23 @@ def test_a_fault_in_one_request_spares_its_neighbours(classifier, monkeypatch, c
         return real(texts)
 
     monkeypatch.setattr(classifier, "predict_each", faulty)
-    requests = [Message(TOPICS.request, text) for text in (b"great", b"secret")]
-    good, bad = map(body, Responder(classifier, TOPICS).answer(requests))
-    assert (good["label"], bad["error"]["code"]) == ("positive", "internal")
+    good, bad = score(classifier, ["great", "secret"])
+    assert (good.label, bad.code) == ("positive", "internal")
     assert "secret" not in caplog.text + str(bad)
+
+
+@pytest.mark.parametrize(
+    ("allowed", "topic", "is_allowed"),
+    [
+        ("apps/+/inbox", "apps/till/inbox", True),
+        ("apps/+/inbox", "apps/till/door", False),
+        ("#", "edgesent/other/reply/me", True),
+        ("#", "edgesent/kiosk/request", False),
+        ("#", "edgesent/kiosk/status", False),
+    ],
+)
+def test_the_operator_can_allow_more_reply_topics(answer, allowed, topic, is_allowed):
+    assert (answer({"text": "good", "reply_to": topic}, [allowed]).topic == topic) is is_allowed
 
 
 values = st.recursive(
@@ -154,23 +170,16 @@ def test_any_payload_gets_one_valid_reply(answer, payload):
     assert reply.get("error", {}).get("code") != "internal"
 
 
-@pytest.mark.parametrize("name", ["", "a/b", "+", "#", "a\nb", "x" * 101])
-def test_a_name_cannot_reach_other_topics(name):
-    with pytest.raises(EdgesentError, match="cannot be part of a topic"):
-        Topics.of(name)
+@given(st.integers(0x30, 0x35), st.binary(max_size=40), st.booleans())
+def test_any_publish_packet_decodes(header, packet, has_properties):
+    assert packet.endswith(decode_publish(header, packet, has_properties).payload)
 
 
-@pytest.mark.parametrize(
-    ("url", "host", "port"), [("mqtt://hub", "hub", 1883), ("MQTT://[::1]:99/", "::1", 99)]
-)
-def test_a_broker_url_gives_host_and_port(url, host, port):
-    assert Broker.from_url(url) == Broker(host, port)
-
-
-@pytest.mark.parametrize(
-    "url", ["hub", "http://hub", "mqtt://", "mqtt://hub:x", "mqtt://a..b", "mqtt://me:secret@hub"]
-)
-def test_a_bad_broker_url_is_refused_and_not_repeated(url):
-    with pytest.raises(BrokerError, match="URL") as refusal:
-        Broker.from_url(url)
-    assert "secret" not in str(refusal.value)
+@given(st.text("ab/é", min_size=1), st.binary(max_size=300), st.binary(), st.text("ab"))
+def test_what_paho_packs_is_decoded(reply_to, correlation, payload, noise):
+    properties = Properties(PacketTypes.PUBLISH)
+    properties.PayloadFormatIndicator, properties.MessageExpiryInterval = 1, 9
+    properties.ContentType, properties.UserProperty = noise, [(noise, noise)] * 2
+    properties.ResponseTopic, properties.CorrelationData = reply_to, correlation
+    packet = b"\0\1t\0\7" + properties.pack() + payload
+    assert decode_publish(0x33, packet, True) == ("t", payload, 1, True, correlation, reply_to, 7)

@@ -1,10 +1,13 @@
 """Every command's arguments. Each command's code is the module of its name in `commands`."""
 
 import argparse
+import dataclasses
 import math
 from pathlib import Path
+from typing import Any
 
 from edgesent import __version__
+from edgesent.config import AgentConfig, CallerConfig
 from edgesent_train.settings import ARCHITECTURES, Settings
 
 _DATA = "a CSV or JSON Lines file, a folder of splits, sst2, imdb, or a hub dataset id"
@@ -19,7 +22,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+        # Abbreviated, --password would pass for --password-file.
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     demo = command("demo", "run a broker, an agent and some requests on this machine")
     _add_model(demo)
@@ -32,16 +36,25 @@ def build_parser() -> argparse.ArgumentParser:
     _add_json(predict)
 
     serve = command("serve", "answer MQTT requests")
-    _add_broker(serve)
-    _add_model(serve)
+    _add_settings(serve, AgentConfig)
 
     ask = command("ask", "send one request to an agent and print its reply")
     ask.add_argument("texts", nargs="+", metavar="TEXT")
-    _add_broker(ask)
+    _add_settings(ask, CallerConfig)
     ask.add_argument(
         "--timeout", type=_seconds, default=10.0, metavar="SECONDS", help="default: %(default)s"
     )
+    ask.add_argument(
+        "--tries",
+        type=_count,
+        default=3,
+        help="times to send it in that time (default: %(default)s)",
+    )
     _add_json(ask)
+
+    status = command("status", "list the agents on a broker")
+    _add_settings(status, CallerConfig)
+    _add_json(status)
 
     train = command("train", "fit a network to labelled texts; run it again to resume")
     train.add_argument("data", metavar="DATA", help=_DATA)
@@ -94,6 +107,22 @@ def build_parser() -> argparse.ArgumentParser:
     bench.add_argument("--rounds", type=_count, default=5, help="default: %(default)s")
     _add_out(bench, "the results, as JSON")
     _add_reading(bench)
+
+    soak = command("soak", "put an agent through faults and load, on a Mosquitto of its own")
+    soak.add_argument(
+        "trials",
+        nargs="*",
+        metavar="TRIAL",
+        help="restarts, pool, memory, flood, fuzz (default: all)",
+    )
+    soak.add_argument(
+        "--percent",
+        type=_count,
+        default=100,
+        help="of each trial's full size (default: %(default)s)",
+    )
+    _add_model(soak)
+    _add_json(soak)
     return parser
 
 
@@ -110,12 +139,19 @@ def _add_out(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
 
 
-def _add_broker(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--broker", required=True, metavar="URL", help="mqtt://HOST[:PORT]")
-    parser.add_argument("--name", help="the agent's name (default: this machine's)")
-    parser.add_argument(
-        "--protocol", choices=("5", "3.1.1"), help="MQTT version (default: 5, else 3.1.1)"
-    )
+def _add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig]) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="these settings, as TOML")
+    for setting in dataclasses.fields(config):
+        kind, purpose = setting.metadata["kind"], setting.metadata["help"]
+        options: dict[str, Any] = {"metavar": setting.metadata["metavar"]}
+        if kind is bool:
+            options = {"action": argparse.BooleanOptionalAction}
+        elif kind is tuple:
+            options |= {"action": "extend", "nargs": "+"}
+        default = f" (default: {setting.default})" if setting.default else ""
+        parser.add_argument(
+            f"--{setting.name.replace('_', '-')}", help=purpose + default, **options
+        )
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:

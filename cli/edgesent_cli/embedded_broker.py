@@ -2,30 +2,22 @@
 
 import asyncio
 import logging
-import socket
 import threading
 
-from amqtt.broker import Broker as Amqtt
+from amqtt.broker import Broker
 
-from edgesent.broker import Broker
-
-_LOOPBACK = "127.0.0.1"
+from edgesent_bench.processes import LOOPBACK, free_port
 
 
-def free_port() -> int:
-    with socket.create_server((_LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
-
-
-def start_embedded_broker() -> Broker:
-    """It runs until the process ends: amqtt's own shutdown can take five seconds."""
+def start_embedded_broker() -> str:
+    """Returns its URL. It runs until the process ends, since its shutdown can take 5 s."""
     logging.getLogger("amqtt").setLevel(logging.CRITICAL)
-    address = Broker(_LOOPBACK, free_port(), protocol="3.1.1")
+    address = f"{LOOPBACK}:{free_port()}"
     settings = {
-        "listeners": {"default": {"type": "tcp", "bind": f"{address.host}:{address.port}"}},
+        "listeners": {"default": {"type": "tcp", "bind": address}},
         "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
     }
     loop = asyncio.new_event_loop()
-    loop.run_until_complete(Amqtt(settings, loop).start())
+    loop.run_until_complete(Broker(settings, loop).start())
     threading.Thread(target=loop.run_forever, daemon=True).start()
-    return address
+    return f"mqtt://{address}"

@@ -1,16 +1,27 @@
 """Private, offline text sentiment for small computers."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from edgesent.errors import BrokerError, DataError, EdgesentError, ModelError, RequestError
+from edgesent.errors import (
+    BrokerError,
+    ConfigError,
+    DataError,
+    EdgesentError,
+    ModelError,
+    RequestError,
+)
 
 if TYPE_CHECKING:
     from edgesent.classifier import Classifier, Prediction
+    from edgesent.mqtt.client import Client
 
 __version__ = "0.1.0"
 __all__ = [
     "BrokerError",
     "Classifier",
+    "Client",
+    "ConfigError",
     "DataError",
     "EdgesentError",
     "ModelError",
@@ -18,11 +29,11 @@ __all__ = [
     "RequestError",
 ]
 
+# Numpy, the runtime and paho take time to import, and few programs need all three.
+_LOADED_ON_USE = {"Classifier": "classifier", "Prediction": "classifier", "Client": "mqtt.client"}
+
 
 def __getattr__(name: str) -> object:
-    # Numpy and the runtime load on first use: `--help` and `ask` need neither.
-    if name not in __all__:
+    if name not in _LOADED_ON_USE:
         raise AttributeError(f"module 'edgesent' has no attribute {name!r}")
-    from edgesent import classifier
-
-    return getattr(classifier, name)
+    return getattr(import_module(f"edgesent.{_LOADED_ON_USE[name]}"), name)

@@ -13,6 +13,10 @@ class DataError(EdgesentError):
     """A data file or corpus cannot be read, or has more than one reading."""
 
 
+class ConfigError(EdgesentError):
+    """A setting is unknown, has a bad value, or contradicts another."""
+
+
 class BrokerError(EdgesentError):
     """The broker cannot be reached or refuses us, or no agent answers."""
 

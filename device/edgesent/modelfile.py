@@ -13,7 +13,6 @@ import orjson
 from edgesent.errors import ModelError
 
 FORMAT_VERSION = 1
-SHIPPED_MODELS = Path(__file__).with_name("models")
 
 _METADATA = "edgesent.json"
 _LITERT_MAGIC = b"TFL3"
@@ -97,9 +96,13 @@ def unpack(contents: bytes, path: Path) -> ModelFile:
         raise ModelError(f"{path} has metadata that cannot be read ({error})") from None
 
 
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in Path(__file__).with_name("models").glob("*.tflite")}
+
+
 def read(model: str | os.PathLike[str]) -> ModelFile:
     """A shipped model by its name, or any model by its path."""
-    shipped = {path.stem: path for path in SHIPPED_MODELS.glob("*.tflite")}
+    shipped = shipped_models()
     path = shipped[model] if model in shipped else Path(model)
     try:
         with path.open("rb") as file:

@@ -1,77 +1,15 @@
-"""Real brokers, agents and callers, all on loopback."""
+"""Callers and a faulty network, for testing an agent from outside."""
 
-import getpass
+import contextlib
 import json
 import queue
+import select
 import socket
-import subprocess
+import threading
 
 from paho.mqtt import client as paho
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
-
-from edgesent_cli.embedded_broker import free_port
-from support.tools import EDGESENT, require, wait_until
-
-HINT = "`sudo apt install mosquitto mosquitto-clients`, or `brew install mosquitto`"
-
-
-class Process:
-    def __init__(self, command, log):
-        self.command, self.log = [str(part) for part in command], log
-        self.process = None
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.kill()
-
-    def start(self):
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(self.command, stdout=log, stderr=log)
-
-    def stop(self):
-        self.process.terminate()
-        return self.process.wait(20)
-
-    def kill(self):
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-
-    def said(self, words):
-        return wait_until(lambda: words in self.log.read_text())
-
-
-class Mosquitto(Process):
-    def __init__(self, folder, settings="allow_anonymous true"):
-        self.port = free_port()
-        self.url = f"mqtt://127.0.0.1:{self.port}"
-        file = folder / "mosquitto.conf"
-        file.write_text(
-            f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n"
-            f"set_tcp_nodelay true\n{settings}\n"
-        )
-        super().__init__([require("mosquitto", HINT), "-c", file], folder / "mosquitto.log")
-
-    def start(self):
-        super().start()
-        wait_until(self._listens)
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-
-class AgentProcess(Process):
-    def __init__(self, folder, url, *options, name="kiosk"):
-        command = [*EDGESENT, "serve", "--broker", url, "--name", name, *options]
-        super().__init__(command, folder / f"{name}.log")
-
-    def ready(self, times=1):
-        wait_until(lambda: self.log.read_text().count(" answers on ") >= times)
 
 
 class Caller:
@@ -112,3 +50,47 @@ class Caller:
     def ask(self, payload, **options):
         self.send(payload, **options)
         return self.reply()
+
+
+class Relay:
+    """Stands between an agent and its broker, so that a test can lose or cut their traffic."""
+
+    def __init__(self, broker_port):
+        self.cut_on = self.swallow_from = None
+        self.connections, self.lost = 0, b""
+        self._broker = ("127.0.0.1", broker_port)
+        self._server = socket.create_server(("127.0.0.1", 0))
+        self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}"
+        self.swallowed = threading.Event()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._server.close()
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                near, _ = self._server.accept()
+                self.connections += 1
+                threading.Thread(target=self._carry, args=[near], daemon=True).start()
+
+    def _carry(self, agent):
+        swallowing = False
+        with contextlib.suppress(OSError), agent, socket.create_connection(self._broker) as broker:
+            while True:
+                source = select.select([agent, broker], [], [])[0][0]
+                if not (data := source.recv(1 << 20)):
+                    return
+                if source is broker:
+                    agent.sendall(data)
+                elif self.cut_on and self.cut_on(data):
+                    return
+                elif swallowing or (self.swallow_from and self.swallow_from in data):
+                    swallowing = True
+                    self.lost += data
+                    self.swallowed.set()
+                else:
+                    broker.sendall(data)

@@ -1,17 +1,18 @@
 import os
-import shutil
 import subprocess
 import sys
 import time
 
 import pytest
 
+from edgesent_bench.processes import find_program
+
 EDGESENT = [sys.executable, "-m", "edgesent_cli"]
 
 
 def require(program, hint):
     """The program's path. Without it the test skips, except in CI, where it fails."""
-    path = shutil.which(program, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    path = find_program(program)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: {hint}")
     return path

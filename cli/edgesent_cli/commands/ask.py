@@ -1,16 +1,18 @@
 from argparse import Namespace
+from dataclasses import fields
 
-from edgesent.broker import Broker
-from edgesent.client import Client
+from edgesent.config import CallerConfig, load_config
 from edgesent.errors import EdgesentError
+from edgesent.mqtt.client import Client
 from edgesent_cli.console import print_json
 from edgesent_cli.shared import checked_texts, describe_result
 
 
 def run(arguments: Namespace) -> None:
     texts = checked_texts(arguments.texts)
-    broker = Broker.from_url(arguments.broker, arguments.protocol)
-    with Client(broker, arguments.name, arguments.timeout) as client:
+    config = load_config(vars(arguments), arguments.config)
+    settings = {setting.name: getattr(config, setting.name) for setting in fields(CallerConfig)}
+    with Client(**settings, timeout=arguments.timeout, tries=arguments.tries) as client:
         reply = client.ask(texts[0] if len(texts) == 1 else texts)
     results = reply.get("results", [reply])
     if arguments.json:

@@ -3,8 +3,9 @@ import threading
 import time
 from argparse import Namespace
 
-from edgesent.agent import Agent
-from edgesent.client import Client
+from edgesent.agent.loop import Agent
+from edgesent.config import AgentConfig
+from edgesent.mqtt.client import Client
 from edgesent_cli.console import print_json, print_table, show_log
 from edgesent_cli.embedded_broker import start_embedded_broker
 from edgesent_cli.shared import describe_result, load_classifier
@@ -22,13 +23,13 @@ def run(arguments: Namespace) -> None:
     show_log(logging.WARNING)
     classifier = load_classifier(arguments.model)
     broker = start_embedded_broker()
-    agent = Agent(classifier, broker, "demo")
+    agent = Agent(AgentConfig(broker, "demo", protocol="3.1.1"), lambda: classifier)
     serving = threading.Thread(target=agent.run)
     serving.start()
     try:
         agent.online.wait(10)
         print(f"{classifier.model_id} answers on {agent.topics.request} at {broker}\n")
-        with Client(broker, "demo") as client:
+        with Client(broker, "demo", protocol="3.1.1") as client:
             _ask(client)
     finally:
         agent.stop()

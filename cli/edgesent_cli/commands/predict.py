@@ -6,7 +6,7 @@ from typing import cast
 
 from edgesent.errors import DataError, RequestError
 from edgesent.limits import MAX_REQUEST_BYTES
-from edgesent.wire import result_body
+from edgesent.mqtt.wire import result_body
 from edgesent_cli.shared import checked_texts, load_classifier, print_result
 
 

@@ -1,14 +1,19 @@
 import signal
 from argparse import Namespace
 
-from edgesent.agent import Agent
-from edgesent.broker import Broker
+from edgesent.agent.loop import Agent
+from edgesent.config import load_config
 from edgesent_cli.shared import load_classifier
 
 
 def run(arguments: Namespace) -> None:
-    broker = Broker.from_url(arguments.broker, arguments.protocol)
-    agent = Agent(load_classifier(arguments.model), broker, arguments.name)
+    hangup = getattr(signal, "SIGHUP", None)  # Windows has none
+    if hangup:
+        signal.signal(hangup, signal.SIG_IGN)
+    config = load_config(vars(arguments), arguments.config)
+    agent = Agent(config, lambda: load_classifier(config.model))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: agent.stop())
+    if hangup:
+        signal.signal(hangup, lambda *_: agent.reload())
     agent.run()

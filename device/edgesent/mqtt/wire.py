@@ -1,66 +1,31 @@
-"""The wire contract: topics, requests and replies. docs/mqtt.md describes it for users."""
+"""The wire contract: requests and replies. docs/mqtt.md describes it for users."""
 
 import json
 import re
-import socket
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import orjson
 
-from edgesent.errors import EdgesentError, RequestError
+from edgesent.errors import RequestError
 from edgesent.limits import MAX_JSON_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS
 
 if TYPE_CHECKING:
     from edgesent.classifier import Prediction
 
-ONLINE, OFFLINE = b"online", b"offline"
+REPLY_FIELDS = ("label", "confidence", "scores", "uncertain", "model", "error")
 
 _DECIMALS = 6
-_LONGEST_NAME = 100
-# Brokers drop a client that publishes to a topic past their own limits.
-_LONGEST_TOPIC, _DEEPEST_TOPIC = 512, 32
 _JSON_START = re.compile(r'\s*\{\s*["}]')
-
-
-@dataclass(frozen=True)
-class Topics:
-    name: str
-    request: str
-    reply: str
-    status: str
-    health: str
-
-    @classmethod
-    def of(cls, name: str | None) -> "Topics":
-        """The topics of the agent with this name, by default the machine's."""
-        if name is None:
-            name = socket.gethostname()
-        if "/" in name or len(name) > _LONGEST_NAME or not is_plain_topic(name):
-            raise EdgesentError(
-                f"the name {name[:_LONGEST_NAME]!r} cannot be part of a topic: "
-                f"use 1 to {_LONGEST_NAME} printable characters, without /, + or #"
-            )
-        leaves = ("request", "reply", "status", "health")
-        return cls(name, *(f"edgesent/{name}/{leaf}" for leaf in leaves))
-
-
-def is_plain_topic(topic: str) -> bool:
-    return (
-        0 < len(topic) <= _LONGEST_TOPIC
-        and topic.isprintable()
-        and topic.count("/") < _DEEPEST_TOPIC
-        and "+" not in topic
-        and "#" not in topic
-    )
 
 
 @dataclass(slots=True)
 class Request:
-    """As much of a request as could be read. With an `error`, it has no texts."""
+    """As much of a request as could be read. With an `error`, its texts are not scored."""
 
-    id: object = None
+    echo: dict[str, object] = field(default_factory=dict)
+    """The fields that go back in the reply."""
     reply_to: object = None
     texts: list[Any] = field(default_factory=list)
     is_batch: bool = False
@@ -68,14 +33,15 @@ class Request:
 
 
 def parse_request(payload: bytes) -> Request:
-    request = Request()
+    request = Request({"id": None})
     try:
-        text = _decode(payload)
-        if not _JSON_START.match(text):
+        text = decode_text(payload)
+        if not is_json(text):
             request.texts = [text]
             return request
-        fields = _parse_object(text)
-        request.id, request.reply_to = fields.get("id"), fields.get("reply_to")
+        fields = parse_json(text)
+        request.reply_to = fields.get("reply_to")
+        request.echo["id"] = verbatim(fields.get("id"))
         request.texts, request.is_batch = _texts(fields), "texts" in fields
     except RequestError as error:
         request.error = error.with_traceback(None)
@@ -85,16 +51,13 @@ def parse_request(payload: bytes) -> Request:
 def encode_reply(
     request: Request, results: Sequence["Prediction | RequestError"], model_id: str
 ) -> bytes:
-    if request.is_batch:
-        bodies = [result_body(result) for result in results]
-        return orjson.dumps({"id": request.id, "results": bodies, "model": model_id})
-    if isinstance(results[0], RequestError):
-        return encode_error(request, results[0])
-    return orjson.dumps({"id": request.id, **result_body(results[0]), "model": model_id})
-
-
-def encode_error(request: Request, error: RequestError) -> bytes:
-    return orjson.dumps({"id": request.id, **result_body(error)})
+    if request.error:
+        body = result_body(request.error)
+    elif request.is_batch:
+        body = {"results": [result_body(result) for result in results], "model": model_id}
+    elif "error" not in (body := result_body(results[0])):
+        body["model"] = model_id
+    return orjson.dumps(request.echo | body)
 
 
 def result_body(result: "Prediction | RequestError") -> dict[str, Any]:
@@ -111,17 +74,27 @@ def result_body(result: "Prediction | RequestError") -> dict[str, Any]:
 
 def check_size(payload: bytes) -> None:
     if len(payload) > MAX_REQUEST_BYTES:
-        raise RequestError(
-            "too_large", f"request has {len(payload):,} bytes; the limit is {MAX_REQUEST_BYTES:,}"
-        )
+        raise RequestError("too_large", f"request is over the limit of {MAX_REQUEST_BYTES:,} bytes")
 
 
-def _decode(payload: bytes) -> str:
+def decode_text(payload: bytes) -> str:
     check_size(payload)
     try:
         return payload.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise RequestError("bad_request", f"request is not UTF-8 (byte {error.start})") from None
+
+
+def is_json(text: str) -> bool:
+    return _JSON_START.match(text) is not None
+
+
+def verbatim(value: object) -> orjson.Fragment:
+    """A part of a request, ready to go back in its reply."""
+    try:
+        return orjson.Fragment(orjson.dumps(value))
+    except orjson.JSONEncodeError:
+        raise RequestError("bad_request", "a field to send back is not valid Unicode") from None
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -134,23 +107,20 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def _parse_object(text: str) -> dict[str, Any]:
+def parse_json(text: str) -> Any:
     try:
-        fields: dict[str, Any] = _DECODER.decode(text.lstrip())
+        fields = _DECODER.decode(text.lstrip())
         if text.count("{") + text.count("[") > MAX_JSON_DEPTH and _is_too_deep(fields):
             raise RecursionError
-        orjson.dumps(fields.get("id"))
     except RecursionError:
         raise RequestError("too_large", f"JSON is nested over {MAX_JSON_DEPTH} deep") from None
     except json.JSONDecodeError as error:
         raise RequestError("bad_request", f"request is not valid JSON: {error}") from None
-    except orjson.JSONEncodeError:
-        raise RequestError("bad_request", "id is not valid Unicode") from None
     return fields
 
 
-def _is_too_deep(fields: dict[str, Any]) -> bool:
-    level: list[Any] = [fields]
+def _is_too_deep(value: object) -> bool:
+    level: list[Any] = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_JSON_DEPTH):
         children = (c for v in level for c in (v.values() if isinstance(v, dict) else v))
         level = [child for child in children if isinstance(child, dict | list)]
@@ -169,4 +139,5 @@ def _texts(fields: dict[str, Any]) -> list[Any]:
         raise RequestError(
             "too_large", f"request has {len(texts):,} texts; the limit is {MAX_REQUEST_TEXTS:,}"
         )
-    return texts
+    # Whatever else is in the list is refused in its turn, and need not be kept until then.
+    return [text if isinstance(text, str) else None for text in texts]

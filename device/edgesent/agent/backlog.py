@@ -1,0 +1,67 @@
+"""Requests that wait to be scored, taken so that a large one does not hold up the small."""
+
+from collections import deque
+from itertools import islice
+
+from edgesent.agent.scorer import score
+from edgesent.agent.ticket import Ticket
+
+_MOST_TICKETS, _MOST_BYTES = 2_000, 4 << 20
+# Work is counted in characters, with this many more for each text.
+_TEXT_OVERHEAD = 32
+_MOST_WORK_IF_SMALL, _WORK_A_TURN = 2_048, 16_384
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self._small: deque[Ticket] = deque()
+        self._large: deque[Ticket] = deque()
+        self._bytes = 0
+        self._small_went_last = False
+
+    def __len__(self) -> int:
+        return len(self._small) + len(self._large)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) >= _MOST_TICKETS or self._bytes >= _MOST_BYTES
+
+    def add(self, ticket: Ticket) -> None:
+        is_small = sum(map(_work, ticket.request.texts)) <= _MOST_WORK_IF_SMALL
+        (self._small if is_small else self._large).append(ticket)
+        self._bytes += len(ticket.message.payload)
+
+    def take_turn(self) -> list[Ticket]:
+        """Score the small requests together or a slice of a large one. Returns those done."""
+        if not self:
+            return []
+        self._small_went_last = bool(self._small) and not (self._large and self._small_went_last)
+        done = self._score_small() if self._small_went_last else self._score_slice()
+        self._bytes -= sum(len(ticket.message.payload) for ticket in done)
+        return done
+
+    def _score_small(self) -> list[Ticket]:
+        tickets, work, scorer = [], 0, self._small[0].scorer
+        while self._small and work < _WORK_A_TURN and self._small[0].scorer is scorer:
+            tickets.append(self._small.popleft())
+            work += sum(map(_work, tickets[-1].request.texts))
+        results = iter(score(scorer, [text for t in tickets for text in t.request.texts]))
+        for ticket in tickets:
+            ticket.results += islice(results, len(ticket.request.texts))
+        return tickets
+
+    def _score_slice(self) -> list[Ticket]:
+        ticket = self._large.popleft()
+        texts, start = ticket.request.texts, len(ticket.results)
+        end, work = start + 1, _work(texts[start])
+        while end < len(texts) and (work := work + _work(texts[end])) <= _WORK_A_TURN:
+            end += 1
+        ticket.results += score(ticket.scorer, texts[start:end])
+        if end == len(texts):
+            return [ticket]
+        self._large.append(ticket)
+        return []
+
+
+def _work(text: object) -> int:
+    return _TEXT_OVERHEAD + (len(text) if isinstance(text, str) else 0)

@@ -1,0 +1,85 @@
+"""The message by which Home Assistant discovers an agent."""
+
+import hashlib
+import re
+from typing import Any
+
+import orjson
+
+from edgesent import __version__
+from edgesent.agent.routes import HOME_ASSISTANT_ROOT
+from edgesent.mqtt.message import Message
+from edgesent.mqtt.topics import Topics
+
+BIRTH_TOPIC = f"{HOME_ASSISTANT_ROOT}status"
+
+_LONGEST_TEXT = 255  # Home Assistant's limit on a state
+
+
+def discovery(topics: Topics, model_id: str) -> Message:
+    device_id = _device_id(topics.name)
+    components = {
+        key: {"unique_id": f"{device_id}_{key}", "name": key.capitalize(), **component}
+        for key, component in {**_answers(topics), **_diagnostics(topics)}.items()
+    }
+    config = {
+        "device": {
+            "identifiers": [device_id],
+            "name": f"edgesent {topics.name}",
+            "model": model_id,
+            "sw_version": __version__,
+        },
+        "origin": {"name": "edgesent", "sw_version": __version__},
+        "availability_topic": topics.status,
+        "components": components,
+    }
+    topic = f"{HOME_ASSISTANT_ROOT}device/{device_id}/config"
+    return Message(topic, orjson.dumps(config), retain=True)
+
+
+def _device_id(name: str) -> str:
+    """Home Assistant allows few characters in an id. The digest keeps like names apart."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    digest = "" if plain == name else f"_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    return f"edgesent_{plain}{digest}"
+
+
+def _answers(topics: Topics) -> dict[str, dict[str, Any]]:
+    def from_state(platform: str, expression: str, **more: object) -> dict[str, Any]:
+        # An error has no label, and "None" shows as unknown.
+        template = f"{{{{ {expression} if 'label' in value_json else None }}}}"
+        return {
+            "platform": platform,
+            "state_topic": topics.state,
+            "value_template": template,
+        } | more
+
+    return {
+        "ask": {"platform": "text", "command_topic": topics.ask, "max": _LONGEST_TEXT, "qos": 1},
+        "label": from_state("sensor", "value_json.label", force_update=True),
+        "confidence": from_state(
+            "sensor", "(value_json.confidence * 100) | round(1)", unit_of_measurement="%"
+        ),
+        "uncertain": from_state("binary_sensor", "('ON' if value_json.uncertain else 'OFF')"),
+    }
+
+
+def _diagnostics(topics: Topics) -> dict[str, dict[str, Any]]:
+    def from_health(field: str, **more: object) -> dict[str, Any]:
+        return {
+            "platform": "sensor",
+            "entity_category": "diagnostic",
+            "state_topic": topics.health,
+            "value_template": f"{{{{ value_json.{field} }}}}",
+        } | more
+
+    return {
+        "model": from_health("model"),
+        "requests": from_health("requests", state_class="total_increasing"),
+        "errors": from_health("errors", state_class="total_increasing"),
+        "latency": from_health("latency_ms.p50", device_class="duration", unit_of_measurement="ms"),
+        "memory": from_health("memory_mib", device_class="data_size", unit_of_measurement="MiB"),
+        "temperature": from_health(
+            "temperature_c", device_class="temperature", unit_of_measurement="°C"
+        ),
+    }

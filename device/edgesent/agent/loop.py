@@ -1,0 +1,188 @@
+"""The agent's one thread: connect, answer, report, and connect again."""
+
+import logging
+import math
+import random
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from edgesent.agent import home_assistant
+from edgesent.agent.backlog import Backlog
+from edgesent.agent.delivery import Delivery, Suspects
+from edgesent.agent.health import Health
+from edgesent.agent.links import plan_links
+from edgesent.agent.scorer import Scorer
+from edgesent.agent.systemd import Systemd
+from edgesent.config import AgentConfig
+from edgesent.errors import BrokerError
+from edgesent.mqtt.broker import Broker
+from edgesent.mqtt.message import Message
+from edgesent.mqtt.topics import OFFLINE, ONLINE, Topics
+from edgesent.mqtt.transport import connect, exchange
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 0.2
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 15.0
+_STABLE_SECONDS = 2.0
+_STOPPING_SECONDS = 30.0
+
+
+class Agent:
+    """`stop` and `reload` are safe from a signal handler or another thread."""
+
+    def __init__(self, config: AgentConfig, load: Callable[[], Scorer]) -> None:
+        self.topics = Topics.of(config.name)
+        self.online = threading.Event()
+        self._config = config
+        self._broker = Broker.of(config)
+        self._links = [(link, Suspects()) for link in plan_links(config, self.topics)]
+        self._load = load
+        self._scorer = load()
+        self._health = Health(config.pool)
+        self._systemd = Systemd()
+        self._stopping = self._reloading = False
+        self._retry_seconds = _FIRST_RETRY_SECONDS
+        self._next_report = 0.0
+        self._online_since = math.inf
+        self._has_namesake = False
+        self._last_trouble = ""
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def reload(self) -> None:
+        self._reloading = True
+
+    def run(self) -> None:
+        # Ready without a broker: systemd must not give up on an agent that started first.
+        self._systemd.notify("READY=1")
+        while not self._stopping:
+            try:
+                self._run_connected()
+            except BrokerError as error:
+                self._back_off(error)
+        log.info("stopped")
+
+    def _run_connected(self) -> None:
+        """The links live and die together, and take their backlog with them."""
+        backlog, deliveries = Backlog(), list[Delivery]()
+        with ExitStack() as cleanup:
+            cleanup.callback(self.online.clear)
+            protocol = None
+            for link, suspects in self._links:
+                connection = connect(self._broker, link.identity, protocol)
+                protocol = connection.protocol
+                cleanup.callback(connection.abandon)
+                deliveries.append(Delivery(link, connection, backlog, self._health, suspects))
+                cleanup.callback(deliveries[-1].note_loss)
+                self._systemd.feed_watchdog()
+            self._health.counts["connections"] += 1
+            self._serve(deliveries, backlog)
+            self._finish(deliveries, backlog)
+
+    def _serve(self, deliveries: list[Delivery], backlog: Backlog) -> None:
+        own = deliveries[0]
+        while not self._stopping:
+            self._take_turn(deliveries, backlog)
+            if not self.online.is_set():
+                if all(delivery.connection.is_subscribed for delivery in deliveries):
+                    self._come_online(own)
+            elif self._reload_if_asked():
+                self._introduce(own)
+            elif time.monotonic() >= self._next_report:
+                self._report(own)
+
+    def _take_turn(self, deliveries: list[Delivery], backlog: Backlog) -> None:
+        exchange([d.connection for d in deliveries], 0 if backlog else _TICK_SECONDS)
+        for delivery in deliveries:
+            for notice in delivery.receive(self._scorer):
+                self._heed(notice, delivery)
+        for ticket in backlog.take_turn():
+            ticket.send_reply(ticket)
+        self._systemd.feed_watchdog()
+
+    def _finish(self, deliveries: list[Delivery], backlog: Backlog) -> None:
+        self._systemd.notify("STOPPING=1")
+        deadline, own = time.monotonic() + _STOPPING_SECONDS, deliveries[0]
+
+        def drain() -> None:
+            while time.monotonic() < deadline and (
+                backlog or not all(d.is_idle for d in deliveries)
+            ):
+                self._take_turn(deliveries, backlog)
+
+        for delivery in deliveries:
+            delivery.stop_taking()
+        drain()
+        self._report(own)
+        own.announce(Message(self.topics.status, OFFLINE, retain=True))
+        drain()
+        for delivery in deliveries:
+            delivery.connection.close()
+
+    def _come_online(self, own: Delivery) -> None:
+        self._introduce(own)
+        own.announce(Message(self.topics.status, ONLINE, retain=True))
+        self.online.set()
+        self._online_since = time.monotonic()
+        self._last_trouble = ""
+        news = (
+            f"{self._scorer.model_id} answers on {self.topics.request} "
+            f"at {self._broker} (MQTT {own.connection.protocol})"
+        )
+        log.info("%s", news)
+        self._systemd.notify(f"STATUS={news}")
+
+    def _introduce(self, own: Delivery) -> None:
+        """On every connection, since a broker may forget what was retained."""
+        self._report(own)
+        if self._config.home_assistant:
+            own.announce(home_assistant.discovery(self.topics, self._scorer.model_id))
+
+    def _report(self, own: Delivery) -> None:
+        self._next_report = time.monotonic() + self._config.health_interval
+        report = self._health.report(self._scorer.model_id)
+        own.announce(Message(self.topics.health, report, retain=True))
+
+    def _heed(self, notice: Message, own: Delivery) -> None:
+        if notice.topic == home_assistant.BIRTH_TOPIC and notice.payload == ONLINE:
+            self._introduce(own)
+        elif notice.topic == self.topics.health and self._health.shows_a_namesake(notice.payload):
+            log.error(
+                f"another agent is also named {self.topics.name!r}, and each throws the other "
+                "off the broker; give each a --name of its own"
+            )
+            self._has_namesake = True
+
+    def _reload_if_asked(self) -> bool:
+        if not self._reloading:
+            return False
+        self._reloading = False
+        try:
+            self._scorer = self._load()
+        except Exception as error:
+            log.error("%s goes on serving: %s", self._scorer.model_id, error)
+            return False
+        log.info("now serving %s", self._scorer.model_id)
+        return True
+
+    def _back_off(self, error: BrokerError) -> None:
+        # Said once, not at each try: a long outage should not fill the log.
+        if str(error) != self._last_trouble:
+            self._last_trouble = str(error)
+            log.warning("%s; trying again", error)
+            self._systemd.notify(f"STATUS={error}")
+        if self._has_namesake:
+            self._retry_seconds = _LONGEST_RETRY_SECONDS
+        elif time.monotonic() - self._online_since > _STABLE_SECONDS:
+            self._retry_seconds = _FIRST_RETRY_SECONDS
+        self._online_since, self._has_namesake = math.inf, False
+        deadline = time.monotonic() + self._retry_seconds * random.uniform(0.5, 1)
+        self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
+        while not self._stopping and (left := deadline - time.monotonic()) > 0:
+            time.sleep(min(left, _TICK_SECONDS))
+            self._systemd.feed_watchdog()
+            self._reload_if_asked()

@@ -1,0 +1,95 @@
+"""Where a broker is, and how to be let in."""
+
+import ssl
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from edgesent.config import CallerConfig
+from edgesent.errors import ConfigError
+
+_DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
+_LONGEST_CREDENTIAL = 65_535
+
+
+@dataclass(frozen=True)
+class Broker:
+    scheme: str
+    host: str
+    port: int
+    websocket_path: str | None
+    protocol: str | None
+    keepalive: int
+    username: str | None
+    password: bytes | None = field(repr=False)
+    tls: ssl.SSLContext | None
+
+    @classmethod
+    def of(cls, config: CallerConfig) -> "Broker":
+        scheme, host, port, path = _split_url(config.broker)
+        if config.protocol not in (None, "5", "3.1.1"):
+            raise ConfigError(f"the protocol is 5 or 3.1.1, not {config.protocol!r}")
+        password = config.password()
+        if password is not None and config.username is None:
+            raise ConfigError("a password is set, but no username")
+        if len(password or b"") > _LONGEST_CREDENTIAL:
+            raise ConfigError(f"the password has over {_LONGEST_CREDENTIAL:,} bytes")
+        secure = scheme in ("mqtts", "wss")
+        if not secure and (config.ca_file or config.cert_file or config.key_file):
+            raise ConfigError(f"certificates are set, but {scheme}:// has no TLS; use {scheme}s://")
+        return cls(
+            scheme=scheme,
+            host=host,
+            port=port,
+            websocket_path=(path or "/mqtt") if scheme.startswith("ws") else None,
+            protocol=config.protocol,
+            keepalive=config.keepalive,
+            username=config.username,
+            password=password,
+            tls=_tls_context(config) if secure else None,
+        )
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}:{self.port}"
+
+
+def _split_url(url: str) -> tuple[str, str, int, str]:
+    # No message repeats the URL, in case it holds a password.
+    if "@" in url:
+        raise ConfigError(
+            "the broker's URL must not hold a user or password; use --username and --password-file"
+        )
+    try:
+        parts = urlsplit(url.strip())
+        host, port = parts.hostname or "", parts.port
+        host.encode("idna")
+    except ValueError:
+        raise ConfigError("the broker's URL has a bad host or port") from None
+    stray_path = parts.scheme.startswith("mqtt") and parts.path.strip("/")
+    if parts.scheme not in _DEFAULT_PORTS or not host or port == 0 or stray_path or parts.query:
+        raise ConfigError(
+            "write the broker's URL as mqtt://HOST[:PORT], or with mqtts://, ws:// or wss://"
+        )
+    return parts.scheme, host, port or _DEFAULT_PORTS[parts.scheme], parts.path
+
+
+def _tls_context(config: CallerConfig) -> ssl.SSLContext:
+    """Always verifies the certificate and the host name."""
+    try:
+        context = ssl.create_default_context(cafile=config.ca_file)
+    except OSError as error:
+        raise ConfigError(f"cannot use {config.ca_file} as a PEM certificate: {error}") from None
+    if config.ca_file:
+        # Python 3.13 asks for extensions that an authority made by Mosquitto's guide lacks.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if config.key_file and not config.cert_file:
+        raise ConfigError("a key file is set, but no certificate")
+    if config.cert_file:
+        try:
+            context.load_cert_chain(config.cert_file, config.key_file, password=lambda: "")
+        except OSError as error:
+            raise ConfigError(
+                f"cannot use the client certificate {config.cert_file}; it needs its own key, "
+                f"both in PEM and with no passphrase ({error})"
+            ) from None
+    return context

@@ -1,0 +1,155 @@
+"""Paho 2.2, mended where a message could wedge it or fill memory. All its private names are here.
+
+Reads and writes also go through buffers, since paho makes four system calls for each message.
+"""
+
+import io
+import socket
+from contextlib import suppress
+
+from paho.mqtt import client as paho
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from edgesent.limits import MAX_REQUEST_BYTES
+from edgesent.mqtt.message import Message
+
+_READ_BYTES = 1 << 15
+_MOST_MESSAGES_AT_ONCE = 256
+# What lies past this in a packet is thrown away as it comes. The rest is still too large to pass.
+_LONGEST_PACKET = 2 * MAX_REQUEST_BYTES
+
+_RESPONSE_TOPIC, _CORRELATION_DATA = 0x08, 0x09
+# The other properties of a PUBLISH: so many bytes, or so many fields that begin with their length.
+_PROPERTY_BYTES = {0x01: 1, 0x02: 4, 0x23: 2}
+_PROPERTY_FIELDS = {0x03: 1, _RESPONSE_TOPIC: 1, _CORRELATION_DATA: 1, 0x26: 2}
+
+
+class PahoClient(paho.Client):
+    def __init__(self, client_id: str, protocol: str, keep_session: bool, websocket: bool) -> None:
+        super().__init__(
+            CallbackAPIVersion.VERSION2,
+            client_id,
+            clean_session=None if protocol == "5" else not keep_session,
+            protocol=paho.MQTTv5 if protocol == "5" else paho.MQTTv311,
+            transport="websockets" if websocket else "tcp",
+            reconnect_on_failure=False,
+            manual_ack=True,
+        )
+        self.inbox: list[Message] = []
+        self.confirmed: list[tuple[int, ReasonCode]] = []
+        self.unsent = bytearray()
+        self.may_have_more = False
+        self._unread = io.BytesIO()
+
+    def read_waiting(self) -> None:
+        """Handle what has arrived, up to a bound."""
+        total, self.may_have_more = 0, False
+        while self._sock is not None and not self.may_have_more:
+            try:
+                received = super()._sock_recv(_READ_BYTES)
+            except BlockingIOError:
+                break
+            if not received:
+                raise ConnectionResetError
+            self._unread = io.BytesIO(received)
+            while self._sock is not None and self._unread.tell() < len(received):
+                self.loop_read()
+            del self._in_packet["packet"][_LONGEST_PACKET:]
+            total += len(received)
+            self.may_have_more = total > _LONGEST_PACKET or len(self.inbox) > _MOST_MESSAGES_AT_ONCE
+
+    def flush(self) -> None:
+        with suppress(BlockingIOError):
+            while self.unsent and (sent := super()._sock_send(self.unsent)):
+                del self.unsent[:sent]
+
+    def hang_up(self) -> None:
+        self._sock_close()
+
+    def limit_in_flight(self, most: int) -> None:
+        """Paho ignores the broker's Receive Maximum, and its setter refuses once connected."""
+        self._max_inflight_messages = most
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        if received := self._unread.read(bufsize):
+            return received
+        raise BlockingIOError
+
+    def _sock_send(self, buf: bytes | bytearray) -> int:
+        self.unsent += buf
+        return len(buf)
+
+    def _sock_close(self) -> None:
+        with suppress(OSError):
+            self.flush()
+        super()._sock_close()
+
+    def _create_socket_connection(self) -> socket.socket:
+        # Otherwise a reply waits 40 ms for the acknowledgement of the packet before it.
+        connection = super()._create_socket_connection()
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connection
+
+    def _mid_generate(self) -> int:
+        # A flood at QoS 0 can wrap the counter round to an id that is still in use.
+        while (packet_id := super()._mid_generate()) in self._out_messages:
+            pass
+        return packet_id
+
+    def _do_on_publish(
+        self, mid: int, reason_code: ReasonCode, properties: Properties
+    ) -> MQTTErrorCode:
+        # Unlike `on_publish`, this hears only of the broker's confirmations, not of QoS 0.
+        self.confirmed.append((mid, reason_code))
+        return super()._do_on_publish(mid, reason_code, properties)
+
+    def _handle_publish(self) -> MQTTErrorCode:
+        # Paho hangs up on properties that brokers let through, such as U+FEFF in a user property,
+        # and takes quadratic time over many. A stored session would bring them back for ever.
+        header, packet = self._in_packet["command"], self._in_packet["packet"]
+        self.inbox.append(decode_publish(header, packet, self._protocol == paho.MQTTv5))
+        return paho.MQTT_ERR_SUCCESS
+
+
+def decode_publish(header: int, packet: bytes | bytearray, has_properties: bool) -> Message:
+    """Any bytes give a message. Of the properties, only those that address a reply are kept."""
+    body, qos = io.BytesIO(packet), header >> 1 & 3
+    topic = _field(body).decode(errors="surrogateescape")
+    packet_id = int.from_bytes(body.read(2)) if qos else 0
+    found = {}
+    if has_properties:
+        properties = io.BytesIO(body.read(_variable_integer(body)))
+        while kind := int.from_bytes(properties.read(1)):
+            if kind in _PROPERTY_BYTES:
+                properties.read(_PROPERTY_BYTES[kind])
+            elif kind in _PROPERTY_FIELDS:
+                for _ in range(_PROPERTY_FIELDS[kind]):
+                    found[kind] = _field(properties)
+            else:
+                break
+    reply_to = found.get(_RESPONSE_TOPIC)
+    return Message(
+        topic,
+        body.read(),
+        qos,
+        retain=bool(header & 1),
+        correlation=found.get(_CORRELATION_DATA),
+        response_topic=None if reply_to is None else reply_to.decode(errors="surrogateescape"),
+        packet_id=packet_id,
+    )
+
+
+def _field(stream: io.BytesIO) -> bytes:
+    return stream.read(int.from_bytes(stream.read(2)))
+
+
+def _variable_integer(stream: io.BytesIO) -> int:
+    value = 0
+    for shift in (0, 7, 14, 21):
+        byte = int.from_bytes(stream.read(1))
+        value |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return value
