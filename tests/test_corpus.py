@@ -7,7 +7,8 @@ import pytest
 from edgesent import DataError
 from edgesent.examples import ReadOptions
 from edgesent_train import hub
-from edgesent_train.corpus import load_corpus, load_test_examples
+from edgesent_train.corpus import load_corpus
+from edgesent_train.sources import load_test_examples
 from support.corpora import SENTIMENT_WORDS, make_reviews, write_json_lines
 from support.tools import EDGESENT
 
@@ -42,6 +43,32 @@ def test_hidden_test_labels_in_a_folder_are_not_read_as_negative(tmp_path):
     write_json_lines(tmp_path / "test.jsonl", [{**row, "label": -1} for row in ROWS[90:]])
     assert not load(tmp_path).test
     assert load_test_examples(str(tmp_path), ReadOptions()).texts[0] == ROWS[80]["text"]
+
+
+def test_a_test_split_without_labels_does_not_borrow_another_column(tmp_path):
+    rows = [{**row, "verified": number % 2} for number, row in enumerate(ROWS)]
+    write_json_lines(tmp_path / "train.jsonl", rows[:80])
+    write_json_lines(
+        tmp_path / "test.jsonl",
+        [{"text": row["text"], "verified": row["verified"]} for row in rows[80:]],
+    )
+    assert not load_corpus(str(tmp_path), ReadOptions(label_column="label"), 0).test
+    with pytest.raises(DataError, match="no labelled test or dev split"):
+        load_test_examples(str(tmp_path), ReadOptions())
+
+
+def test_a_file_of_hidden_labels_is_not_scored(tmp_path):
+    path = write_json_lines(tmp_path / "a.jsonl", [{**row, "label": -1} for row in ROWS])
+    with pytest.raises(DataError, match="labels are hidden"):
+        load_test_examples(str(path), ReadOptions())
+
+
+def test_a_dev_split_that_copies_the_test_split_is_replaced(tmp_path):
+    for split, rows in {"train": ROWS[:80], "dev": ROWS[80:], "test": ROWS[80:]}.items():
+        write_json_lines(tmp_path / f"{split}.jsonl", rows)
+    corpus = load(tmp_path)
+    assert corpus.dev
+    assert not set(corpus.dev.texts) & set(corpus.test.texts)
 
 
 def test_a_label_with_one_text_is_named(tmp_path):

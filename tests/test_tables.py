@@ -46,6 +46,12 @@ VARIANTS = {
     "empty rows": as_csv([*TABLE[:2], (), ("", ""), *TABLE[2:], ()]),
     "empty last column": as_csv([(*row, "") for row in TABLE]),
     "repeated header": as_csv([*TABLE[:3], TABLE[0], *TABLE[3:]]),
+    "joined exports": as_csv(TABLE[:3]) + "\ufeff" + as_csv([TABLE[0], *TABLE[3:]]),
+    "a year as a name": as_csv([("text", "label", "2024"), *ROWS]),
+    "wide title": as_csv([("Exported", "in March"), ("Review", "Verdict"), *ROWS]),
+    "ids under a usual name": as_csv(
+        [("Message", "Message Body", "label"), *((f"m{i}", *row) for i, row in enumerate(ROWS))]
+    ),
     "no header": as_csv(ROWS),
     "other names": as_csv([("Bewertung", "Urteil"), *ROWS]),
     "label first, with ids": as_csv([(i or "id", b, a) for i, (a, b) in enumerate(TABLE)]),
@@ -72,8 +78,28 @@ def test_another_encoding_is_read_when_named(read):
 def test_rows_left_out_are_counted(read, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("edgesent"), "propagate", True)
     caplog.set_level(logging.INFO, "edgesent")
-    assert len(read(f"text,label\ngood,1\n ,1\n,0\nbad,\n{'x' * 50_001},0\n")) == 1
+    assert len(read(f"text,label\ngood,1\n ,1\n,0\nbad,\n{'x' * 2**21},0\n")) == 1
     assert "2 with no text; left out 1 with no label; left out 1 of over 50,000" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "texts"),
+    [
+        ("\t", ['"Best film ever', "dull", 'a screen of 12"', "fine"]),
+        ("\t", ['"Best" is not the word', "dull"]),
+        (",", ["dull", '"Best" is not the word', '"never closed', "fine"]),
+    ],
+)
+def test_stray_quotes_are_text(read, delimiter, texts):
+    lines = [f"{text}{delimiter}{number % 2}\n" for number, text in enumerate(texts)]
+    assert read(f"text{delimiter}label\n" + "".join(lines)).texts == texts
+
+
+def test_a_sheet_sorted_by_label_is_judged_by_all_its_rows(read):
+    rows = [(f"text number {n}", n // 300, n % 2) for n in range(600)]
+    assert set(read(as_csv([("Body", "Liked"), *(row[:2] for row in rows)])).labels) == {"0", "1"}
+    with pytest.raises(DataError, match="--label-column"):
+        read(as_csv([("Body", "Liked", "Verified"), *rows]))
 
 
 def test_two_likely_columns_are_not_guessed_between(read):
@@ -89,8 +115,11 @@ def test_two_likely_columns_are_not_guessed_between(read):
         ("", "a.csv", {}, "no rows"),
         ("text,label\n", "a.csv", {}, "no rows"),
         ("text,label\ngood,1\nbad, very bad,0\n", "a.csv", {}, "line 3: 3 cells"),
-        ('text,label\ngood,1\n"bad,0\nfine,1\n', "a.csv", {}, "line 3: a quote"),
-        ('{"text": "a", "label": 1}\n[1]\n', "a.jsonl", {}, "line 2: not a JSON object"),
+        ('text,label\ngood,1\n"so" bad, very,0\nfine,1\n', "a.csv", {}, "line 3: a quote"),
+        ('text,label\ngood,1\n"bad,1\nfine,1\nall 12",0\n', "a.csv", {}, "line 3: a quote"),
+        ("Text,Category,Sentiment label\na,x,1\nb,y,0\n", "a.csv", {}, "--label-column"),
+        ('[\n{"text": "a"}]', "a.json", {}, "line 1: an array"),
+        ('{"text": "a", "label": 1}\n7\n', "a.jsonl", {}, "line 2: not a JSON object"),
         ("text,label\ngood,1\n", "a.csv", {"label_column": "stars"}, "no column 'stars'"),
         ("text,label\ngood,1\n", "a.csv", {"encoding": "runes"}, "not an encoding"),
         ("text,label\ngood,1\n", "a.csv.gz", {}, "cannot read"),

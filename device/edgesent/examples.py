@@ -2,21 +2,16 @@
 
 import logging
 from collections import Counter
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from edgesent.columns import find_columns
+from edgesent.delimited import Row
 from edgesent.errors import DataError
 from edgesent.limits import MAX_TEXT_CHARACTERS
-from edgesent.tables import (
-    LABEL_COLUMNS,
-    SAMPLE_ROWS,
-    TEXT_COLUMNS,
-    Row,
-    Table,
-    open_table,
-    table_suffix,
-)
+from edgesent.tables import Table, open_table, plain, table_suffix
 from edgesent.tokenizer import is_blank
 
 log = logging.getLogger(__name__)
@@ -43,19 +38,29 @@ class Examples:
         return Examples([self.texts[i] for i in indices], [self.labels[i] for i in indices])
 
 
+@contextmanager
+def table_of(path: Path, options: ReadOptions) -> Iterator[Table]:
+    asked = [name for name in (options.text_column, options.label_column) if name]
+    with open_table(path, options.encoding, asked) as table:
+        yield table
+
+
 def read_examples(path: Path, options: ReadOptions) -> Examples:
-    with open_table(path, options.encoding) as table:
-        return examples_in(table, options)
+    with table_of(path, options) as table:
+        return examples_in(table, options)[0]
 
 
-def examples_in(table: Table, options: ReadOptions) -> Examples:
-    sample = list(islice(table.rows, SAMPLE_ROWS))
-    if not sample:
+def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptions]:
+    """The table's examples, and options that name the columns they came from."""
+    rows = list(table.rows)
+    if not rows:
         raise DataError(f"{table.source} has a header and no rows")
-    text_at, label_at = _find_columns(table, sample, options)
+    text_at, label_at = find_columns(table, rows, options.text_column, options.label_column)
+    text_column, label_column = table.columns[text_at], table.columns[label_at]
+    _check_quotes(table, rows, label_at)
     examples = Examples()
     left_out: Counter[str] = Counter()
-    for _, cells in chain(sample, table.rows):
+    for _, cells in rows:
         text, label = cells[text_at], cells[label_at]
         if is_blank(text):
             left_out["with no text"] += 1
@@ -63,19 +68,36 @@ def examples_in(table: Table, options: ReadOptions) -> Examples:
             left_out["with no label"] += 1
         elif len(text) > MAX_TEXT_CHARACTERS:
             left_out[f"of over {MAX_TEXT_CHARACTERS:,} characters"] += 1
-        elif (text, label) == (table.columns[text_at], table.columns[label_at]):
+        elif plain(label) == plain(label_column) and plain(text) == plain(text_column):
             left_out["that repeat the header"] += 1
         else:
             examples.texts.append(text)
             examples.labels.append(label)
     summary = (
-        f"{table.source}: {len(examples):,} rows, text from {table.columns[text_at]!r}, "
-        f"labels from {table.columns[label_at]!r}"
+        f"{table.source}: {len(examples):,} rows, text from {text_column!r}, "
+        f"labels from {label_column!r}"
     ) + "".join(f"; left out {count:,} {reason}" for reason, count in left_out.items())
     if not examples:
         raise DataError(summary)
     log.info(summary)
-    return examples
+    return examples, replace(options, text_column=text_column, label_column=label_column)
+
+
+def _check_quotes(table: Table, rows: list[Row], label_at: int) -> None:
+    """Two stray quotes, lines apart, pass for a pair and turn the rows between into one cell."""
+    if table.delimiter is None:
+        return
+    labels = {row.cells[label_at].strip() for row in rows} - {""}
+    for line, cells in rows:
+        lines = table.delimiter.join(cells).splitlines()
+        ends = [end.split(table.delimiter) for end in (lines[0], lines[-1])]
+        if len(lines) > 1 and all(
+            len(e) == len(cells) and e[label_at].strip() in labels for e in ends
+        ):
+            raise DataError(
+                f"{table.source}, line {line}: a quote opens here and takes in the rows after it; "
+                'put the cell in quotes and write each quote inside it as ""'
+            )
 
 
 def find_splits(folder: Path) -> dict[str, Path]:
@@ -94,44 +116,3 @@ def find_splits(folder: Path) -> dict[str, Path]:
     if ignored:
         log.info("%s: ignored %s", folder, ", ".join(ignored))
     return splits
-
-
-def _find_columns(table: Table, sample: list[Row], options: ReadOptions) -> tuple[int, int]:
-    """Columns go by the user's word, then by a usual name, then by what they hold."""
-    values = [[row.cells[at].strip() for row in sample] for at in range(len(table.columns))]
-    texts = _named(table, options.text_column, TEXT_COLUMNS)
-    labels = _named(table, options.label_column, LABEL_COLUMNS)
-    texts = texts or [at for at, v in enumerate(values) if at not in labels and _like_prose(v)]
-    labels = labels or [at for at, v in enumerate(values) if at not in texts and _like_classes(v)]
-    for role, found in (("text", texts), ("label", labels)):
-        if len(found) != 1 or texts == labels:
-            raise DataError(
-                f"{table.source}: cannot tell which column holds the {role}; name it with "
-                f"--{role}-column (the columns are {_listed(table)})"
-            )
-    return texts[0], labels[0]
-
-
-def _named(table: Table, asked: str | None, usual: tuple[str, ...]) -> list[int]:
-    """The columns with the asked name or, unasked, the usual ones. The first usual name wins."""
-    names = [column.casefold() for column in table.columns]
-    if asked is not None:
-        usual = (asked.strip().casefold(),)
-        if usual[0] not in names:
-            raise DataError(f"{table.source} has no column {asked!r}, only {_listed(table)}")
-    wanted = usual[:1] if usual[0] in names else usual
-    return [at for at, name in enumerate(names) if name in wanted]
-
-
-def _like_prose(values: list[str]) -> bool:
-    wordy = {value for value in values if " " in value or not value.isascii()}
-    return sum(any(map(str.isalpha, value)) for value in wordy) > len(values) / 4
-
-
-def _like_classes(values: list[str]) -> bool:
-    filled = [value.casefold() for value in values if value]
-    return 2 <= len(set(filled)) <= max(len(filled) / 2, 2)
-
-
-def _listed(table: Table) -> str:
-    return ", ".join(repr(column[:40]) for column in table.columns)

@@ -1,36 +1,28 @@
 """Reading a CSV or JSON Lines file as rows of named columns."""
 
-import csv
 import gzip
 import logging
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import orjson
 
+from edgesent.delimited import Row, filled, split_rows
 from edgesent.errors import DataError
-from edgesent.limits import MAX_REQUEST_BYTES
 
 log = logging.getLogger(__name__)
 
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".txt")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200
 TEXT_COLUMNS = ("text", "sentence", "review", "comment", "feedback", "message", "content", "tweet")
 LABEL_COLUMNS = ("label", "sentiment", "class", "polarity", "target", "category", "rating", "stars")
 _MOST_TITLE_ROWS = 20
-_DELIMITERS = "\t;|,"  # on a tie the first wins, since prose is full of commas
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -38,6 +30,11 @@ class Table:
     source: str
     columns: list[str]
     rows: Iterator[Row]
+    delimiter: str | None = None
+
+
+def plain(name: str) -> str:
+    return name.removeprefix("\ufeff").strip().casefold()
 
 
 def table_suffix(path: Path) -> str:
@@ -45,8 +42,8 @@ def table_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_table(path: Path, encoding: str = "utf-8") -> Iterator[Table]:
-    """The rows of a file, read as they are asked for. Empty rows are left out."""
+def open_table(path: Path, encoding: str = "utf-8", asked: Collection[str] = ()) -> Iterator[Table]:
+    """A file's rows, read as they are needed. The column names `asked` help to find its header."""
     suffix = table_suffix(path)
     if suffix not in DELIMITED_SUFFIXES + JSON_SUFFIXES:
         known = ", ".join(DELIMITED_SUFFIXES + JSON_SUFFIXES)
@@ -59,8 +56,10 @@ def open_table(path: Path, encoding: str = "utf-8") -> Iterator[Table]:
     try:
         with opener(path, "rt", encoding=encoding, newline="") as file:
             lines = chain([file.readline().removeprefix("\ufeff")], file)
-            read = _read_json_lines if suffix in JSON_SUFFIXES else _read_delimited
-            yield read(str(path), lines)
+            if suffix in JSON_SUFFIXES:
+                yield _read_json_lines(str(path), lines)
+            else:
+                yield _read_delimited(str(path), lines, asked)
     except UnicodeError:
         raise DataError(
             f"{path} is not {encoding} text; name its encoding with --encoding "
@@ -78,7 +77,7 @@ def cell_text(value: object) -> str:
 
 def _read_json_lines(source: str, lines: Iterable[str]) -> Table:
     records = _parse_json_lines(source, lines)
-    sample = list(islice(records, SAMPLE_ROWS))
+    sample = list(islice(records, _SAMPLE_ROWS))
     if not sample:
         raise DataError(f"{source} has no rows")
     columns = list({key: None for _, record in sample for key in record})
@@ -93,6 +92,10 @@ def _parse_json_lines(source: str, lines: Iterable[str]) -> Iterator[tuple[int, 
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
+        if line.lstrip().startswith("["):
+            raise DataError(
+                f"{source}, line {number}: an array; write one JSON object on each line"
+            )
         try:
             record = orjson.loads(line)
         except orjson.JSONDecodeError as error:
@@ -104,84 +107,58 @@ def _parse_json_lines(source: str, lines: Iterable[str]) -> Iterator[tuple[int, 
                 f"{source}, line {number}: not a JSON object; each line must look like "
                 '{"text": "...", "label": "..."}'
             )
-        yield number, {key.strip().casefold(): value for key, value in record.items()}
+        yield number, {plain(key): value for key, value in record.items()}
 
 
-def _read_delimited(source: str, lines: Iterator[str]) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_REQUEST_BYTES))
-    head = list(islice(lines, SAMPLE_ROWS))
-    delimiter = max(_DELIMITERS, key=lambda candidate: _evenness(head, candidate))
-    rows = _parse_delimited(source, chain(head, lines), delimiter)
-    sample = list(islice(rows, SAMPLE_ROWS))
+def _read_delimited(source: str, lines: Iterator[str], asked: Collection[str]) -> Table:
+    delimiter, rows = split_rows(source, lines)
+    sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise DataError(f"{source} has no rows")
-    if titles := _title_rows(sample):
-        log.info("%s: the table starts on line %d, below a title", source, sample[titles].line)
-        del sample[:titles]
-    if _is_header(sample[0], sample[1:]):
-        names = [cell.strip() for cell in sample.pop(0).cells]
-    else:
-        names = [""] * len(sample[0].cells)
+    start, has_header = _find_start(sample, {*TEXT_COLUMNS, *LABEL_COLUMNS, *map(plain, asked)})
+    if start:
+        log.info("%s: the table starts on line %d, below a title", source, sample[start].line)
+    names = [cell.strip() if has_header else "" for cell in sample[start].cells]
     columns = [name or str(position) for position, name in enumerate(names, start=1)]
-    return Table(source, columns, _fit(source, chain(sample, rows), len(columns), delimiter))
+    body = chain(sample[start + has_header :], rows)
+    return Table(source, columns, _fit(source, body, len(columns), delimiter), delimiter)
 
 
-def _evenness(lines: list[str], delimiter: str) -> float:
-    """The share of rows that this delimiter cuts into one and the same number of cells."""
-    try:
-        widths = [len(cells) for cells in csv.reader(lines, delimiter=delimiter) if cells]
-    except csv.Error:
-        return 0.0
-    return max(Counter(w for w in widths if w > 1).values(), default=0) / max(len(widths), 1)
+def _find_start(sample: list[Row], known: Set[str]) -> tuple[int, bool]:
+    """Where the table starts below any title, and whether it starts with a header."""
+    hits = [
+        sum(plain(cell) in known and not _is_number(cell) for cell in row.cells)
+        for row in sample[:_MOST_TITLE_ROWS]
+    ]
+    if max(hits) >= 2:
+        return next(at for at, count in enumerate(hits) if count >= 2), True
+    usual = Counter(filled(row.cells) for row in sample).most_common(1)[0][0]
+    least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
+    full = [at for at, row in enumerate(sample) if filled(row.cells) >= least]
+    # A title can be as wide as the table, but then a header with a known name follows it.
+    for at in full[:2]:
+        if hits[at : at + 1] == [1] and _stands_apart(sample, at):
+            return at, True
+    return full[0], _stands_apart(sample, full[0])
 
 
-def _parse_delimited(source: str, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    # Strict, or one unclosed quote would swallow the rows after it without a word.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if _filled(cells):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(
-            f"{source}, line {line}: a quote is out of place ({error}); "
-            'put the cell in quotes and write each quote inside it as ""'
-        ) from None
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
-
-
-def _is_known_name(cell: str) -> bool:
-    return cell.strip().casefold() in TEXT_COLUMNS + LABEL_COLUMNS
-
-
-def _title_rows(sample: list[Row]) -> int:
-    """The table starts at a header with two known names, or else at the first full row."""
-    for index, row in enumerate(sample[:_MOST_TITLE_ROWS]):
-        if sum(map(_is_known_name, row.cells)) >= 2:
-            return index
-    usual = Counter(_filled(row.cells) for row in sample).most_common(1)[0][0]
-    full = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
-    return next(index for index, row in enumerate(sample) if _filled(row.cells) >= full)
-
-
-def _is_header(first: Row, rest: list[Row]) -> bool:
-    """A header has no number in it, and none of its names recurs in the column below."""
-    for position, cell in enumerate(first.cells):
-        name = cell.strip().casefold()
-        below = {row.cells[position].strip().casefold() for row in rest if row.cells[position:]}
-        if name and (name in below or name.lstrip("+-").replace(".", "", 1).isdecimal()):
-            return all(map(_is_known_name, first.cells))
+def _stands_apart(sample: list[Row], index: int) -> bool:
+    """A header has no number in it, and nothing that is common in the column below."""
+    below = [row.cells for row in sample[index + 1 :] if row.cells != sample[index].cells]
+    for at, name in enumerate(map(plain, sample[index].cells)):
+        repeats = sum(plain(cells[at]) == name for cells in below if cells[at:])
+        if name and (_is_number(name) or repeats > len(below) / 100):
+            return False
     return True
+
+
+def _is_number(cell: str) -> bool:
+    return cell.strip().lstrip("+-").replace(".", "", 1).isdecimal()
 
 
 def _fit(source: str, rows: Iterable[Row], width: int, delimiter: str) -> Iterator[Row]:
     for line, cells in rows:
-        if _filled(cells[width:]):
+        if filled(cells[width:]):
             raise DataError(
                 f"{source}, line {line}: {len(cells)} cells in a table of {width} columns; "
                 f"a text that holds {delimiter!r} must be in quotes"

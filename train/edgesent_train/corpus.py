@@ -1,22 +1,20 @@
-"""What DATA names on the command line, as train, dev and test splits that share no text."""
+"""A corpus as train, dev and test splits that share no text."""
 
 import hashlib
 import logging
 import random
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import orjson
 
 from edgesent.errors import DataError
-from edgesent.examples import Examples, ReadOptions, find_splits, read_examples
+from edgesent.examples import Examples, ReadOptions
 from edgesent.labels import class_indices, name_classes
-from edgesent.tables import table_suffix
 from edgesent.tokenizer import split_words
-from edgesent_train.hub import HIDDEN_LABEL, SHORT_NAMES, load_from_hub
+from edgesent_train.sources import load_splits
 
 log = logging.getLogger(__name__)
 
@@ -39,68 +37,21 @@ class Corpus:
 
 
 def load_corpus(data: str, options: ReadOptions, seed: int) -> Corpus:
-    if _is_hub_id(data):
-        name, splits = data, load_from_hub(data, options)
-    else:
-        path = Path(data)
-        name = path.resolve().name
-        if path.is_dir():
-            splits = dict(_read_splits(path, ("train", "dev", "test"), options))
-        else:
-            splits = {"train": read_examples(path, options)}
+    splits = load_splits(data, options)
     if "train" not in splits:
         raise DataError(f"{data} has no train split")
     classes = name_classes(splits["train"].labels)
     splits = {split: _respelt(split, rows, classes) for split, rows in splits.items()}
     test = splits.get("test", Examples())
-    train = _apart_from(test, "test", splits["train"])
-    if dev := splits.get("dev"):
-        train = _apart_from(dev, "dev", train)
+    train = _apart_from(test, splits["train"], "training", "test")
+    if dev := _apart_from(test, splits.get("dev", Examples()), "dev", "test"):
+        train = _apart_from(dev, train, "training", "dev")
     else:
         train, dev = _hold_out(train, seed)
     if untaught := set(classes) - set(train.labels):
         raise DataError(f"every text labelled {min(untaught)!r} is also in dev or test data")
+    name = Path(data).resolve().name if Path(data).exists() else data
     return Corpus(name, classes, train, dev, test)
-
-
-def load_test_examples(data: str, options: ReadOptions) -> Examples:
-    """The rows to report on: a whole file, or else the test split, or else the dev split."""
-    if _is_hub_id(data):
-        splits = load_from_hub(data, options)
-        if examples := splits.get("test") or splits.get("dev"):
-            return examples
-    elif not Path(data).is_dir():
-        return read_examples(Path(data), options)
-    else:
-        for _, examples in _read_splits(Path(data), ("test", "dev"), options):
-            return examples
-    raise DataError(f"{data} has no test or dev split; name the file to use")
-
-
-def _read_splits(
-    folder: Path, wanted: Sequence[str], options: ReadOptions
-) -> Iterator[tuple[str, Examples]]:
-    files = find_splits(folder)
-    for split in filter(files.__contains__, wanted):
-        examples = read_examples(files[split], options)
-        if set(examples.labels) == {str(HIDDEN_LABEL)}:
-            log.info("%s: ignored, since its labels are hidden", files[split])
-        else:
-            yield split, examples
-
-
-def _is_hub_id(data: str) -> bool:
-    """A mistyped path is a missing file, and is not sent to the hub."""
-    path = Path(data)
-    if path.exists():
-        return False
-    like_path = path.parent.exists() or table_suffix(path)[1:].isalpha()
-    if data in SHORT_NAMES or (re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", data) and not like_path):
-        return True
-    raise DataError(
-        f"there is no file or folder {path}; a hub dataset is written as owner/name, "
-        f"or as one of {', '.join(SHORT_NAMES)}"
-    )
 
 
 def _respelt(split: str, examples: Examples, classes: Sequence[str]) -> Examples:
@@ -117,14 +68,14 @@ def _identity(text: str) -> str:
     return " ".join(split_words(text))
 
 
-def _apart_from(held_out: Examples, split: str, train: Examples) -> Examples:
+def _apart_from(held_out: Examples, rows: Examples, name: str, held_out_name: str) -> Examples:
     if not held_out:
-        return train
+        return rows
     taken = set(map(_identity, held_out.texts))
-    kept = [index for index, text in enumerate(train.texts) if _identity(text) not in taken]
-    if len(kept) < len(train):
-        log.info("left out %d training rows whose text is in %s", len(train) - len(kept), split)
-    return train.select(kept)
+    kept = [index for index, text in enumerate(rows.texts) if _identity(text) not in taken]
+    if shared := len(rows) - len(kept):
+        log.info("left out %d %s rows whose text is in %s", shared, name, held_out_name)
+    return rows.select(kept)
 
 
 def _hold_out(examples: Examples, seed: int) -> tuple[Examples, Examples]:

@@ -1,33 +1,24 @@
 """Corpora from the Hugging Face hub."""
 
-import logging
 from collections.abc import Iterator
 from typing import Any
 
+from edgesent.delimited import Row
 from edgesent.errors import DataError
-from edgesent.examples import SPLIT_NAMES, Examples, ReadOptions, examples_in
-from edgesent.tables import Row, Table, cell_text
-
-log = logging.getLogger(__name__)
+from edgesent.examples import SPLIT_NAMES
+from edgesent.tables import Table, cell_text
 
 # Later sources add the splits that earlier ones lack: the official SST-2 hides its test labels.
 SHORT_NAMES = {"sst2": ("stanfordnlp/sst2", "SetFit/sst2"), "imdb": ("stanfordnlp/imdb",)}
-HIDDEN_LABEL = -1
 
 
-def load_from_hub(name: str, options: ReadOptions) -> dict[str, Examples]:
-    splits: dict[str, Examples] = {}
+def hub_tables(name: str) -> Iterator[tuple[str, Table]]:
+    """Each split's name and table, train first. A split may come more than once."""
     for hub_id in SHORT_NAMES.get(name, (name,)):
-        for hub_split, dataset in _download(hub_id).items():
-            split = SPLIT_NAMES.get(hub_split)
-            if split is None or split in splits:
-                continue
-            if "label" in dataset.column_names and dataset.unique("label") == [HIDDEN_LABEL]:
-                log.info("%s: ignored its %s split, whose labels are hidden", hub_id, hub_split)
-                continue
-            table = Table(f"{hub_id} ({hub_split})", dataset.column_names, _rows(dataset))
-            splits[split] = examples_in(table, options)
-    return splits
+        datasets = _download(hub_id)
+        for hub_split in filter(datasets.__contains__, SPLIT_NAMES):
+            dataset, source = datasets[hub_split], f"{hub_id} ({hub_split})"
+            yield SPLIT_NAMES[hub_split], Table(source, dataset.column_names, _rows(dataset))
 
 
 def _download(hub_id: str) -> Any:
@@ -38,17 +29,18 @@ def _download(hub_id: str) -> Any:
     except Exception as error:  # the hub, its HTTP client and each file format raise their own
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise DataError(
-            f"cannot load the dataset {hub_id!r} from the Hugging Face hub ({reason}); "
-            "check the name and the connection, or give a file or a folder of splits"
+            f"cannot load the dataset {hub_id!r} from the Hugging Face hub ({reason}), and there "
+            "is no such path; check the name and the connection, or give a file or a folder"
         ) from error
 
 
 def _rows(dataset: Any) -> Iterator[Row]:
-    class_names = {name: getattr(kind, "names", None) for name, kind in dataset.features.items()}
+    """Class numbers become their names. A hidden class is -1, and stays so."""
+    names = {
+        column: dict(enumerate(kind.names))
+        for column, kind in dataset.features.items()
+        if hasattr(kind, "names")
+    }
     for number, record in enumerate(dataset, start=1):
-        cells = []
-        for column, value in record.items():
-            if (names := class_names[column]) and value is not None:
-                value = None if value == HIDDEN_LABEL else names[value]
-            cells.append(cell_text(value))
-        yield Row(number, cells)
+        values = (names[c].get(v, v) if c in names else v for c, v in record.items())
+        yield Row(number, [cell_text(value) for value in values])

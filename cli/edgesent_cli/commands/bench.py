@@ -10,8 +10,8 @@ from edgesent_bench.contestants import Contestant
 from edgesent_bench.measure import bundled_texts, measure
 from edgesent_cli.console import native_chatter_muted, print_table
 from edgesent_cli.shared import check_out, read_options
-from edgesent_train.corpus import load_test_examples
 from edgesent_train.run import Run
+from edgesent_train.sources import load_test_examples
 
 log = logging.getLogger(__name__)
 

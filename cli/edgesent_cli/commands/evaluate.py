@@ -4,7 +4,7 @@ from edgesent.labels import class_indices
 from edgesent.metrics import evaluate
 from edgesent_cli.console import print_json, print_table
 from edgesent_cli.shared import load_classifier, read_options
-from edgesent_train.corpus import load_test_examples
+from edgesent_train.sources import load_test_examples
 
 
 def run(arguments: Namespace) -> None:

@@ -1,0 +1,75 @@
+"""What DATA names on the command line: a file, a folder of splits, or a hub dataset."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from edgesent.errors import DataError
+from edgesent.examples import Examples, ReadOptions, examples_in, find_splits, table_of
+from edgesent.tables import Table, plain, table_suffix
+from edgesent_train.hub import SHORT_NAMES, hub_tables
+
+log = logging.getLogger(__name__)
+
+_HIDDEN_LABEL = "-1"
+
+
+def load_splits(data: str, options: ReadOptions) -> dict[str, Examples]:
+    """The splits that have labels. A single file counts as the train split."""
+    splits: dict[str, Examples] = {}
+    with ExitStack() as files:
+        for split, table in _tables(data, options, files):
+            if split in splits:
+                continue
+            own_options = _like_train(table, options) if "train" in splits else options
+            examples, columns = examples_in(table, own_options) if own_options else (None, options)
+            if examples and set(examples.labels) != {_HIDDEN_LABEL}:
+                splits[split] = examples
+                options = columns if split == "train" else options
+            elif split == "train":
+                raise DataError(f"{table.source}: its labels are hidden (all are {_HIDDEN_LABEL})")
+            else:
+                log.info("%s: ignored, since its labels are missing or hidden", table.source)
+    return splits
+
+
+def load_test_examples(data: str, options: ReadOptions) -> Examples:
+    """The rows to report on: a whole file, or else the test split, or else the dev split."""
+    splits = load_splits(data, options)
+    examples = splits["train"] if Path(data).is_file() else splits.get("test") or splits.get("dev")
+    if not examples:
+        raise DataError(f"{data} has no labelled test or dev split; name the file to use")
+    return examples
+
+
+def _like_train(table: Table, train: ReadOptions) -> ReadOptions | None:
+    """A split is read by train's columns. Without train's label column, it has no labels."""
+    names = set(map(plain, table.columns))
+    if plain(train.label_column or "") not in names:
+        return None
+    return train if plain(train.text_column or "") in names else replace(train, text_column=None)
+
+
+def _tables(data: str, options: ReadOptions, files: ExitStack) -> Iterator[tuple[str, Table]]:
+    path = Path(data)
+    if path.exists():
+        paths = find_splits(path) if path.is_dir() else {"train": path}
+        for split in filter(paths.__contains__, ("train", "dev", "test")):
+            yield split, files.enter_context(table_of(paths[split], options))
+    elif data in SHORT_NAMES or _is_like_hub_id(data):
+        yield from hub_tables(data)
+    else:
+        raise DataError(
+            f"there is no file or folder {path}; a hub dataset is written as owner/name, "
+            f"or as one of {', '.join(SHORT_NAMES)}"
+        )
+
+
+def _is_like_hub_id(data: str) -> bool:
+    """What is plainly a mistyped path is not sent to the hub."""
+    path = Path(data)
+    is_like_path = path.parent.exists() or table_suffix(path)[1:].isalpha()
+    return not is_like_path and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", data) is not None
