@@ -55,7 +55,10 @@ def test_threads_can_share_a_classifier(classifier):
         )
 
 
-@pytest.mark.parametrize("text", ["房间很干净", "Очень вкусно", "!!!", "12345", "xqzt vbnm", "😡"])
+@pytest.mark.parametrize(
+    "text",
+    ["房间很干净", "Очень вкусно", "!!!", "12345", "xqzt vbnm", "Het eten was koud en vies", "😡"],
+)
 def test_unreadable_text_is_uncertain_and_not_confident(classifier, text):
     prediction = classifier.predict(text)
     assert prediction.uncertain
@@ -76,6 +79,7 @@ def test_readable_text_is_uncertain_below_the_threshold(classifier):
         ("", "empty_text"),
         (" \n\u200b", "empty_text"),
         pytest.param("a " * 25_000 + "a", "too_large", id="long"),
+        pytest.param("ﬄﬃﬄﬃﬄ " * 8_000, "too_large", id="ligatures"),
         (None, "bad_request"),
         (b"good", "bad_request"),
     ],

@@ -33,15 +33,11 @@ def test_lines_are_not_cut_where_a_read_ends():
     assert len(set(done.stdout.splitlines())) == 1
 
 
-@pytest.mark.parametrize(
-    ("lines", "cause"),
-    [(b"great\ncaf\xe9\n", "line 2 is not UTF-8"), (b"great\n" + b"x" * 2**21, "line 2 has over")],
-    ids=["encoding", "size"],
-)
-def test_an_unreadable_line_is_named(lines, cause):
-    done = predict_from(lines)
-    assert (done.returncode, len(done.stdout.splitlines())) == (1, 1)
-    assert cause in done.stderr.decode()
+def test_an_unreadable_line_costs_only_itself():
+    done = predict_from(b"great\rcaf\xe9\n" + b"x" * 2**22 + b"\nawful\r")
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    outcomes = [result.get("label") or result["error"]["code"] for result in results]
+    assert outcomes == ["positive", "bad_request", "too_large", "negative"]
 
 
 def test_a_line_is_answered_before_the_next_is_typed():

@@ -22,6 +22,7 @@ any_text = st.text(st.characters(exclude_categories=()))
         ("i do n't", "i don ' t"),
         ("Crème brûlée", "creme brulee"),
         ("ＧＯＯＤ，𝐠𝐨𝐨𝐝", "good , good"),
+        ("terriﬁc", "terrific"),
         ("房间很good", "房 间 很 good"),
         ("ok👍🏽❤️", "ok 👍 ❤"),
         ("\ufeffgo\u00adod\x00\tday\u00a0now", "good day now"),
@@ -76,7 +77,7 @@ def test_every_character_is_at_most_one_word_and_the_folding_table_stays_small()
 @given(any_text)
 def test_any_text_gives_valid_ids_and_no_more_than_its_characters(text):
     ids = SMALL.encode(text).ids
-    assert len(ids) <= len(text)
+    assert len(ids) <= len(text) + 2 * sum(map(text.count, "ﬀﬁﬂﬃﬄﬅﬆ"))
     assert all(PAD < i < len(PIECES) for i in ids)
     assert is_blank(text) == (not ids)
 

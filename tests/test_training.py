@@ -98,6 +98,16 @@ def test_another_run_is_not_overwritten(cli, reviews, run_folder):
     assert (run_folder / "settings.json").read_bytes() == before
 
 
+def test_a_finished_run_without_its_checkpoint_is_not_trained_over(
+    cli, reviews, run_folder, tmp_path
+):
+    run = shutil.copytree(
+        run_folder, tmp_path / "run", ignore=shutil.ignore_patterns("checkpoint*")
+    )
+    assert "no checkpoint" in cli("train", reviews, "--out", run, *SMALL, "--epochs", 1).err
+    assert (run / "weights.npz").read_bytes() == (run_folder / "weights.npz").read_bytes()
+
+
 def test_a_folder_of_other_files_is_not_used_as_a_run(cli, reviews, tmp_path):
     (tmp_path / "thesis.txt").touch()
     assert "is not a run folder" in cli("train", reviews, "--out", tmp_path).err

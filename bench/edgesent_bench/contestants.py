@@ -13,6 +13,7 @@ from edgesent.runtime import Interpreter
 from edgesent.tokenizer import PAD, Tokenizer
 
 STOCK_TOKENS = 64
+PEER_TOKENIZER = "tokenizer.json"
 
 
 class Labeller(NamedTuple):
@@ -27,14 +28,14 @@ class Contestant:
     path: Path
     labels: tuple[str, ...]
     parameters: dict[str, int]
-    tokenizer: Path | None = None
-    """A peer's file holds no tokenizer. It gets ours, so that only the networks differ."""
 
     def load(self) -> Labeller:
-        if self.tokenizer is None:
+        if self.route == "edgesent":
             classifier = Classifier.load(self.path)
             return Labeller(lambda text: classifier.predict(text).label, classifier.predict_many)
-        encode = Tokenizer.from_description(orjson.loads(self.tokenizer.read_bytes())).encode
+        # A peer gets our tokenizer, from beside its file, so that only the networks differ.
+        description = orjson.loads(self.path.with_name(PEER_TOKENIZER).read_bytes())
+        encode = Tokenizer.from_description(description).encode
         logits = _onnxruntime(self.path) if self.route == "onnxruntime" else _stock(self.path)
         return Labeller(lambda text: self.labels[logits(encode(text).ids).argmax()])
 

@@ -21,6 +21,9 @@ from edgesent_bench.worker import Worker, label_each, memory, time_each, time_to
 
 FORMAT_VERSION = 1
 
+Round = tuple[list[float], float | None]
+"""Seconds for each text alone, and for all of them in one call."""
+
 _MOST_TEXTS = 2_000
 _LONG_TEXT_REPEATS = 5
 # Short enough to fit 10,000 under the limit on characters, and one token each in English.
@@ -41,23 +44,22 @@ def measure(contestants: Sequence[Contestant], examples: Examples, rounds: int) 
     with ExitStack() as stack:
         workers = [stack.enter_context(Worker(contestant)) for contestant in contestants]
         # Labelling comes first, and warms each contestant up.
-        accuracies = [_accuracy(worker, examples) for worker in workers]
-        timings = [
-            [(worker.run(time_each, texts), worker.run(time_together, texts)) for worker in workers]
-            for _ in range(rounds)
-        ]
+        accuracy = {worker: _accuracy(worker, examples) for worker in workers}
+        timings: dict[Worker, list[Round]] = {worker: [] for worker in workers}
+        for worker in workers * rounds:
+            timings[worker].append((worker.run(time_each, texts), worker.run(time_together, texts)))
         results = [
             {
                 "name": worker.contestant.name,
                 "route": worker.contestant.route,
                 "bytes": worker.contestant.path.stat().st_size,
                 "parameters": worker.contestant.parameters,
-                "accuracy": accuracy,
-                **_summarize(own_rounds),
+                "accuracy": accuracy[worker],
+                **_summarize(timings[worker]),
                 **worker.run(memory, ()),
                 "long_texts": _long_texts(worker),
             }
-            for worker, accuracy, *own_rounds in zip(workers, accuracies, *timings, strict=True)
+            for worker in workers
         ]
     return {
         "format": FORMAT_VERSION,
@@ -77,7 +79,7 @@ def _accuracy(worker: Worker, examples: Examples) -> float | None:
     return statistics.mean(a == classes[at] for a, at in zip(answers, truth, strict=True))
 
 
-def _summarize(rounds: Sequence[tuple[list[float], float | None]]) -> dict[str, float | None]:
+def _summarize(rounds: Sequence[Round]) -> dict[str, float | None]:
     """Means are the median round's, so that one disturbed round does not move them."""
     each = np.array([seconds for seconds, _ in rounds]) * 1e6
     together = [seconds * 1e6 / each.shape[1] for _, seconds in rounds if seconds is not None]

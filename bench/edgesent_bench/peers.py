@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from edgesent_bench.contestants import Contestant
+from edgesent.files import write_json
+from edgesent_bench.contestants import PEER_TOKENIZER, Contestant
 from edgesent_bench.onnx_peer import write_onnx
 from edgesent_bench.stock_peer import write_stock
 from edgesent_train.run import Run
@@ -13,7 +14,8 @@ def make_peers(run: Run, folder: Path) -> list[Contestant]:
     onnx, stock = folder / "peer.onnx", folder / "stock.tflite"
     write_onnx(weights, onnx)
     write_stock(weights, stock)
-    shared = run.labels, weights.parameters(), run.folder / "tokenizer.json"
+    write_json(folder / PEER_TOKENIZER, run.tokenizer().describe())
+    shared = run.labels, weights.parameters()
     return [
         Contestant(f"{name}, ONNX Runtime int8", "onnxruntime", onnx, *shared),
         Contestant(f"{name}, stock conversion", "stock", stock, *shared),

@@ -8,7 +8,7 @@ from typing import Any
 
 from edgesent import __version__
 from edgesent.config import AgentConfig, CallerConfig
-from edgesent_train.settings import ARCHITECTURES, Settings
+from edgesent_train.settings import ARCHITECTURES, DEFAULT_K, DEFAULT_N, Settings
 
 _DATA = "a CSV or JSON Lines file, a folder of splits, sst2, imdb, or a hub dataset id"
 _MODEL = "a model file, or the name of a shipped model (default: en)"
@@ -63,13 +63,17 @@ def build_parser() -> argparse.ArgumentParser:
         "--arch", choices=ARCHITECTURES, default="trapezoid", help="default: %(default)s"
     )
     train.add_argument(
-        "-N", "--n", type=int, default=128, help="units in the first layer (default: %(default)s)"
+        "-N",
+        "--n",
+        type=int,
+        default=DEFAULT_N,
+        help="units in the first layer (default: %(default)s)",
     )
     train.add_argument(
         "-K",
         "--k",
         type=int,
-        default=32,
+        default=DEFAULT_K,
         help="each trapezoid layer has K-1 units fewer than the last (default: %(default)s)",
     )
     train.add_argument(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from edgesent.errors import EdgesentError
 from edgesent.examples import ReadOptions
-from edgesent_cli.console import native_chatter_muted, print_json, printable
+from edgesent_cli.console import native_chatter_muted, printable
 
 if TYPE_CHECKING:
     from edgesent.classifier import Classifier
@@ -28,24 +28,6 @@ def check_out(arguments: Namespace) -> None:
         raise EdgesentError(f"{arguments.out} is a folder; --out names a file")
     if arguments.out.exists() and not arguments.force:
         raise EdgesentError(f"{arguments.out} exists; choose another --out, or add --force")
-
-
-def checked_texts(texts: list[str]) -> list[str]:
-    """Python lets bytes that are not text through in arguments."""
-    for number, text in enumerate(texts, start=1):
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise EdgesentError(f"text {number} is not UTF-8") from None
-    return texts
-
-
-def print_result(body: Mapping[str, Any], as_json: bool) -> None:
-    """One line for one text, from its form on the wire."""
-    if as_json:
-        print_json(body)
-    else:
-        print(describe_result(body))
 
 
 def describe_result(body: Mapping[str, Any]) -> str:

@@ -84,6 +84,10 @@ class Classifier:
         tokens = self._tokenizer.encode(text)
         if not tokens.ids:
             raise RequestError("empty_text", "text is empty")
+        if len(tokens.ids) > MAX_TEXT_CHARACTERS:
+            raise RequestError(
+                "too_large", "text is over the limit once its ligatures are spelt out"
+            )
         return tokens
 
     def _try_encode(self, text: object) -> Tokens | RequestError:

@@ -48,11 +48,9 @@ class Engine:
         scores: list[list[float]] = [[]] * len(sequences)
         waiting = sorted(range(len(sequences)), key=lambda at: len(sequences[at]))
         while waiting:
-            for network in self._networks:
-                group = waiting[-network.lanes :]
-                lengths = tuple([len(sequences[at]) for at in group])
-                if network.suits(lengths):
-                    break
+            longest = [len(sequences[at]) for at in waiting[-self._networks[0].lanes :]]
+            network = next((n for n in self._networks if n.suits(longest)), self._networks[-1])
+            group, lengths = waiting[-network.lanes :], tuple(longest[-network.lanes :])
             del waiting[-network.lanes :]
             ids = list(chain.from_iterable([sequences[at] for at in group]))
             with self._lock:
@@ -83,8 +81,9 @@ class _Network:
         self._head_input, self._scores = head["x"].reshape(lanes, 2, -1), head["y"]
 
     def suits(self, lengths: Sequence[int]) -> bool:
-        slots = self.lanes * max(lengths)
-        return slots <= _MOST_TOKENS_IN_LANES and sum(lengths) > _LEAST_LANE_FILL * slots
+        """Whether the last of these ascending lengths would fill the lanes well."""
+        slots, tokens = self.lanes * lengths[-1], sum(lengths[-self.lanes :])
+        return slots <= _MOST_TOKENS_IN_LANES and tokens > _LEAST_LANE_FILL * slots
 
     def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
         """`ids` holds the texts one after another. There is a row of scores for every lane."""

@@ -15,6 +15,7 @@ LONGEST_WORD = 100
 
 _LONGEST_COMPOSED = 1000
 _TYPED_FORMS = dict(zip("‘’ʼ´`“”„–—…", "'''''\"\"\"--.", strict=True))
+_LIGATURES = range(0xFB00, 0xFB07)
 _ACCENTS = range(0x300, 0x370)
 _VARIATION_SELECTORS = range(0xFE00, 0xFE10)
 _SKIN_TONES = range(0x1F3FB, 0x1F400)
@@ -33,7 +34,9 @@ def _fold(character: str) -> str:
         return ""
     parts = unicodedata.normalize("NFKD", _TYPED_FORMS.get(character, character)).lower()
     plain = unicodedata.normalize("NFC", "".join(p for p in parts if ord(p) not in _ACCENTS))
-    # One character never becomes several, so the limit on characters also limits tokens.
+    if code in _LIGATURES:
+        return plain
+    # No other character becomes several, so the limit on characters also limits tokens.
     if len(plain) != 1:
         plain = character.lower()
     joins_words = unicodedata.category(plain)[0] in "LMN"
@@ -114,8 +117,9 @@ class Tokenizer:
             pieces = self._spell(word)
             ids += pieces
             if _carries_meaning(word):
-                # Any word can be spelt letter by letter; that is not knowing it.
-                known = pieces[0] != UNKNOWN and 2 * len(pieces) <= len(word)
+                # Any word can be spelt from scraps; that is not knowing it. Bytes, not letters,
+                # so that a script with a syllable to a letter is not held to Latin's measure.
+                known = pieces[0] != UNKNOWN and 3 * len(pieces) <= len(word.encode())
                 known_lead += 1 if known else -1
         return Tokens(ids, known_lead > 0)
 

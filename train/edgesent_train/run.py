@@ -40,7 +40,7 @@ class Run:
         run = cls(folder, settings, corpus.classes, data)
         if (folder / "settings.json").exists():
             run._check_continues(cls.open(folder))
-        elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        elif folder.is_file() or any(folder.glob("[!.]*")):
             raise ModelError(f"{folder} exists and is not a run folder; choose another --out")
         write_json(
             folder / "settings.json",
@@ -74,11 +74,12 @@ class Run:
     def held_out(self) -> dict[str, Examples]:
         """The dev rows and, if the corpus had them, the test rows."""
         with _reading(self.folder / "held_out.json") as contents:
-            splits = {split: Examples(**rows) for split, rows in orjson.loads(contents).items()}
+            stored = orjson.loads(contents)
+            splits = {split: Examples(**stored[split]) for split in ("dev", "test")}
         return {split: examples for split, examples in splits.items() if examples}
 
     def weights(self) -> Weights:
-        if not (self.folder / "weights.npz").exists():
+        if not self._has("weights.npz") and not self._has("history.json"):
             raise ModelError(f"{self.folder} has no finished epoch; run `edgesent train` again")
         with _reading(self.folder / "weights.npz") as contents:
             return Weights.from_arrays(np.load(io.BytesIO(contents)))
@@ -89,7 +90,13 @@ class Run:
 
     def checkpoint(self) -> tuple[list[Epoch], list[NDArray[Any]]] | None:
         """The finished epochs, and the trainer's state after them."""
-        if not (self.folder / "checkpoint.npz").exists():
+        if not self._has("checkpoint.npz"):
+            # One epoch may have been cut off before its checkpoint, and repeating it loses nothing.
+            if self._has("history.json") and len(self.history()) > 1:
+                raise ModelError(
+                    f"{self.folder} holds a trained model but no checkpoint to resume from; "
+                    "convert it as it is, or choose another --out"
+                )
             return None
         with _reading(self.folder / "checkpoint.npz") as contents:
             arrays = dict(np.load(io.BytesIO(contents)))
@@ -104,6 +111,9 @@ class Run:
         # Last, so that an epoch counts as done only when all of it is on disk.
         numbered = {str(position): array for position, array in enumerate(state)}
         _write_arrays(self.folder / "checkpoint.npz", {"epochs": len(history), **numbered})
+
+    def _has(self, name: str) -> bool:
+        return (self.folder / name).exists()
 
     def _check_continues(self, earlier: "Run") -> None:
         before, now = asdict(earlier.settings), asdict(self.settings)
@@ -122,7 +132,9 @@ def _reading(path: Path) -> Iterator[bytes]:
     try:
         yield path.read_bytes()
     except (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
-        raise ModelError(f"{path} is missing or damaged ({error})") from None
+        raise ModelError(
+            f"{path} is missing or damaged ({error}); restore it, or train into a new folder"
+        ) from None
 
 
 def _write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from edgesent.errors import EdgesentError
 
 ARCHITECTURES = ("trapezoid", "normal", "single")
+DEFAULT_N, DEFAULT_K = 128, 32
+
 _DEPTH = 3
 _MAX_UNITS = 1024
 
 
-def layer_units(architecture: str, n: int = 128, k: int = 32) -> tuple[int, ...]:
+def layer_units(architecture: str, n: int = DEFAULT_N, k: int = DEFAULT_K) -> tuple[int, ...]:
     """Units a direction in each layer. The trapezoid's layer i has N - (i-1)(K-1)."""
     if not 1 <= n <= _MAX_UNITS:
         raise EdgesentError(f"N is {n}; it must be from 1 to {_MAX_UNITS}")

@@ -5,11 +5,11 @@ from edgesent.config import CallerConfig, load_config
 from edgesent.errors import EdgesentError
 from edgesent.mqtt.client import Client
 from edgesent_cli.console import print_json
-from edgesent_cli.shared import checked_texts, describe_result
+from edgesent_cli.shared import describe_result
 
 
 def run(arguments: Namespace) -> None:
-    texts = checked_texts(arguments.texts)
+    texts = arguments.texts
     config = load_config(vars(arguments), arguments.config)
     settings = {setting.name: getattr(config, setting.name) for setting in fields(CallerConfig)}
     with Client(**settings, timeout=arguments.timeout, tries=arguments.tries) as client:

@@ -84,7 +84,9 @@ class Client:
         try:
             payload = orjson.dumps({"id": self._requests, "reply_to": self._reply_topic, **content})
         except orjson.JSONEncodeError:
-            raise RequestError("bad_request", "each text must be a valid string") from None
+            raise RequestError(
+                "bad_request", "each text must be a string of valid Unicode"
+            ) from None
         wire.check_size(payload)  # the agent would not read it, so could not tell us
         return Message(self._topics.request, payload)
 
