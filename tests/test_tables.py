@@ -52,6 +52,7 @@ VARIANTS = {
     "ids under a usual name": as_csv(
         [("Message", "Message Body", "label"), *((f"m{i}", *row) for i, row in enumerate(ROWS))]
     ),
+    "pandas's names": as_csv([("", 0, 1), *((at, *row) for at, row in enumerate(ROWS))]),
     "no header": as_csv(ROWS),
     "other names": as_csv([("Bewertung", "Urteil"), *ROWS]),
     "label first, with ids": as_csv([(i or "id", b, a) for i, (a, b) in enumerate(TABLE)]),

@@ -1,5 +1,6 @@
 """`edgesent COMMAND`. Each command imports what it needs when it runs, so that help is instant."""
 
+import io
 import logging
 import os
 import sys
@@ -21,6 +22,8 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     show_log(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be beyond the terminal
     try:
         status: int | None = import_module(f"edgesent_cli.commands.{arguments.command}").run(
             arguments

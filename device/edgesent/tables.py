@@ -132,6 +132,8 @@ def _find_start(sample: list[Row], known: Set[str]) -> tuple[int, bool]:
     ]
     if max(hits) >= 2:
         return next(at for at, count in enumerate(hits) if count >= 2), True
+    if sample[0].cells in (["0", "1"], ["", "0", "1"]):  # what pandas calls unnamed columns
+        return 0, True
     usual = Counter(filled(row.cells) for row in sample).most_common(1)[0][0]
     least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
     full = [at for at, row in enumerate(sample) if filled(row.cells) >= least]

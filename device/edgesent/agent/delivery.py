@@ -153,6 +153,8 @@ class Delivery:
         elif refusal is None:
             self._hold(receipt.message, -1)
             self.connection.acknowledge(receipt.message)
+            if self._suspects.is_guilty(receipt.message):
+                self._suspects.forget()
         elif receipt.reply_topic != receipt.default_topic:
             receipt.reply_topic = receipt.default_topic
             receipt.refuse("bad_reply_topic", f"the broker refused the reply: {refusal.lower()}")
