@@ -3,11 +3,11 @@
 import random
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from edgesent.engine import Engine
 from edgesent.errors import ModelError
-from edgesent.metrics import sign_test
+from edgesent.metrics import Reals, sign_test
 from edgesent.tokenizer import CONTINUATION, RESERVED_PIECES, Tokenizer
 
 _LARGEST_DROP = 0.005
@@ -16,9 +16,7 @@ _LARGEST_MEAN_GAP = 0.05
 _PROBE_CANDIDATES, _PROBES, _PROBE_WORDS = 64, 4, 7
 
 
-def check_agreement(
-    truth: ArrayLike, reference: NDArray[np.floating], exported: NDArray[np.floating]
-) -> None:
+def check_agreement(truth: ArrayLike, reference: Reals, exported: Reals) -> None:
     was_right, is_right = (scores.argmax(axis=1) == truth for scores in (reference, exported))
     lost, gained = int((was_right & ~is_right).sum()), int((is_right & ~was_right).sum())
     # A dev set too small to show a drop in accuracy still shows scores that are plainly off.

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+Reals = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
@@ -65,21 +68,21 @@ def wilson_interval(right: int, rows: int) -> tuple[float, float]:
     return max(centre - reach, 0.0), min(centre + reach, 1.0)
 
 
-def calibration_error(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> float:
+def calibration_error(confidence: Reals, right: NDArray[np.bool_]) -> float:
     """The mean gap between confidence and accuracy, over ten equal ranges of confidence."""
     ranges = np.minimum((confidence * 10).astype(np.intp), 9)
     return float(np.abs(np.bincount(ranges, weights=confidence - right)).sum() / len(right))
 
 
-def softmax(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+def softmax(logits: Reals) -> Reals:
     return np.asarray(np.exp(_log_softmax(logits)))
 
 
-def log_loss(truth: ArrayLike, logits: NDArray[np.floating]) -> float:
+def log_loss(truth: ArrayLike, logits: Reals) -> float:
     return float(-_log_softmax(logits)[np.arange(len(logits)), np.asarray(truth)].mean())
 
 
-def _log_softmax(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+def _log_softmax(logits: Reals) -> Reals:
     return np.asarray(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
 
 
