@@ -39,6 +39,7 @@ def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Eval
     confusion = np.zeros((len(labels), len(labels)), np.int64)
     np.add.at(confusion, (truth, answers), 1)
     right, actual, answered = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    precision, recall = right / np.maximum(answered, 1), right / np.maximum(actual, 1)
     f1 = 2 * right / np.maximum(actual + answered, 1)
     return Evaluation(
         rows=len(truth),
@@ -50,8 +51,8 @@ def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Eval
         per_label={
             label: ClassMetrics(
                 rows=int(actual[at]),
-                precision=float(right[at] / max(answered[at], 1)),
-                recall=float(right[at] / max(actual[at], 1)),
+                precision=float(precision[at]),
+                recall=float(recall[at]),
                 f1=float(f1[at]),
             )
             for at, label in enumerate(labels)
