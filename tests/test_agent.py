@@ -1,10 +1,16 @@
 """Requests and replies, through a real broker."""
 
 import json
+import resource
+import socket
 
 import pytest
 
 from edgesent import BrokerError, Client, RequestError
+from edgesent.agent.backlog import Backlog
+from edgesent.agent.ticket import Ticket
+from edgesent.mqtt.message import Message
+from edgesent.mqtt.wire import Request
 from edgesent_bench.measure import bundled_texts
 from edgesent_bench.processes import MOSQUITTO_HINT, free_port
 from edgesent_cli.embedded_broker import start_embedded_broker
@@ -74,6 +80,15 @@ def test_short_requests_overtake_a_huge_one_which_keeps_the_connection(
     assert "trying again" not in agent.output()
 
 
+def test_large_requests_are_finished_one_by_one_and_the_least_first(classifier):
+    backlog = Backlog()
+    for number, count in enumerate([60, 60, 20]):
+        request = Request({"id": number}, texts=["!" * 1_000] * count, is_batch=True)
+        backlog.add(Ticket(Message("", b""), count, 0, request, "", "", classifier, ""))
+    turns = [[ticket.request.echo["id"] for ticket in backlog.take_turn()] for _ in range(10)]
+    assert turns == [[], [2], [], [], [], [0], [], [], [], [1]]
+
+
 def test_past_its_backlog_qos_0_gets_overloaded(agent, caller):
     for number in range(12):
         caller.send({"id": number, "texts": ["!" * 1_000] * 1_000}, qos=0)
@@ -119,6 +134,21 @@ def test_the_client_outlives_a_broker_restart_and_many_replies(mosquitto, agent)
         assert [r["label"] for r in client.ask(("awful",))["results"]] == ["negative"]
         with pytest.raises(RequestError, match="over the limit"):
             client.ask(["x" * 2_000] * 1_000)
+
+
+def test_the_client_works_in_a_process_with_many_open_files(mosquitto, agent, keep):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2_000), limits[1]))
+    for _ in range(1_100):
+        keep(socket.socket())
+    with Client(mosquitto.url, "kiosk") as client:
+        assert client.ask("great")["label"] == "positive"
+
+
+def test_the_client_gives_up_on_a_frozen_broker(mosquitto):
+    mosquitto.freeze()
+    with pytest.raises(BrokerError, match="does not answer"):
+        Client(mosquitto.url, "kiosk", timeout=0.2)
 
 
 def test_the_client_sends_again_and_then_gives_up(mosquitto, keep):

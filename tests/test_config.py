@@ -1,13 +1,16 @@
+from itertools import product
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from paho.mqtt.client import topic_matches_sub
 
 from edgesent import ConfigError
 from edgesent.agent.loop import Agent
 from edgesent.config import AgentConfig, CallerConfig, load_config
 from edgesent.mqtt.broker import Broker
+from edgesent.mqtt.topics import check_filter, filters_overlap
 
 STORED = Path(__file__).with_name("stored")
 
@@ -68,10 +71,12 @@ def test_a_file_as_notepad_saves_it_reads_the_same(tmp_path):
         ('listen = "a/#/b"', "not a topic filter"),
         ('allow_reply = "a+"', "not a topic filter"),
         ('listen = "edgesent/#"', "where agents write"),
+        ('listen = ["a/#", "+/b"]', "would score a text twice"),
+        ('listen = "a/+"\nallow_reply = "#"', "would hear the replies"),
         ('field = "text"', "need --listen"),
         ('listen = "a"\nkeep = "label"', "the result has its own"),
         ('ca_file = "ca.pem"', "has no TLS"),
-        ('password_file = "secret"', "cannot read the password file"),
+        ('username = "me"\npassword_file = "secret"', "cannot read the password file"),
         ('password_file = "a.toml"', "no username"),
     ],
 )
@@ -103,6 +108,18 @@ def test_a_bad_broker_url_is_refused_and_not_repeated(url):
     with pytest.raises(ConfigError, match="URL") as refusal:
         Broker.of(CallerConfig(url))
     assert "secret" not in str(refusal.value)
+
+
+filters = st.lists(st.sampled_from("ab+"), min_size=1, max_size=3).map("/".join)
+filters |= filters.map(lambda start: f"{start}/#")
+
+
+@given(filters, filters)
+def test_filters_overlap_when_some_topic_matches_both(first, second):
+    check_filter(first)
+    topics = ["/".join(levels) for n in range(1, 5) for levels in product("ab", repeat=n)]
+    both = any(topic_matches_sub(first, t) and topic_matches_sub(second, t) for t in topics)
+    assert filters_overlap(first, second) == both
 
 
 @given(st.text("a1.:/[]%?# é\0"))

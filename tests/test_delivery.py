@@ -9,6 +9,7 @@ import pytest
 
 from edgesent import Client
 from support.mqtt import Caller, Relay
+from support.tools import EDGESENT, output_of
 
 both_protocols = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 
@@ -87,8 +88,25 @@ def test_a_reply_that_the_broker_hangs_up_on_becomes_an_error(mosquitto, start_a
     assert caller.ask("great")["label"] == "positive"
 
 
-def test_a_reply_past_the_brokers_packet_limit_becomes_an_error(start_broker, start_agent, keep):
+def test_several_such_replies_do_not_keep_each_other_going(start_broker, start_agent, keep):
     broker = start_broker("allow_anonymous true\nmax_packet_size 10000")
+    agent, caller = start_agent(broker.url, "--protocol", "3.1.1"), keep(Caller(broker.port))
+    agent.freeze()
+    for number in range(3):
+        caller.send({"id": number, "texts": ["great"] * 300}).wait_for_publish()
+    agent.thaw()
+    refused = set()
+    while len(refused) < 3:
+        refused.add(caller.reply()["id"])
+    caller.send({"id": "next", "text": "great"})
+    while (reply := caller.reply())["id"] != "next":
+        assert reply["error"]["code"] == "internal"
+    assert reply["label"] == "positive"
+
+
+@pytest.mark.parametrize("limit", ["max_packet_size", "message_size_limit"])
+def test_a_reply_past_the_brokers_limit_becomes_an_error(start_broker, start_agent, keep, limit):
+    broker = start_broker(f"allow_anonymous true\n{limit} 10000")
     agent = start_agent(broker.url)
     reply = keep(Caller(broker.port)).ask({"id": 1, "texts": ["great"] * 500})
     assert (reply["id"], reply["error"]["code"]) == (1, "too_large")
@@ -158,9 +176,9 @@ def test_a_pool_shares_its_requests_and_a_dead_member_gets_none(mosquitto, start
     assert (stopped["status"], stopped["pool"], stopped["requests"]) == ("offline", "shop", 10)
 
 
-def test_every_soak_trial_passes_at_a_small_size(start_broker, cli):
-    done = cli("soak", "--percent", 5, "--json")
-    trials = {figures["trial"]: figures for figures in map(json.loads, done.out.splitlines())}
-    assert done.status == 0, trials
+def test_every_soak_trial_passes_at_a_small_size(start_broker):
+    out = output_of(*EDGESENT, "soak", "--percent", 5, "--json")
+    trials = {figures["trial"]: figures for figures in map(json.loads, out.splitlines())}
+    assert [figures["passed"] for figures in trials.values()] == [True] * 5
     assert (trials["restarts"]["agent_kills"], trials["fuzz"]["answered_once"]) == (1, 500)
     assert trials["pool"]["unanswered"] == 0

@@ -66,7 +66,9 @@ def test_an_old_filter_is_forgotten(mosquitto, start_agent, keep):
 
 
 def test_a_source_topic_that_cannot_be_extended_is_refused_on_the_base_topic():
-    request, topic = Listening("scored", ["#"], None, []).read(Message("a/" * 199, b"great"))
+    listening = Listening("scored", ["#"], None, [])
+    assert listening.read(Message("一\u3000二", b"great"))[1] == "scored/一\u3000二"
+    request, topic = listening.read(Message("a/" * 199, b"great"))
     assert (topic, request.error.code) == ("scored", "bad_reply_topic")
 
 
@@ -92,6 +94,16 @@ def test_home_assistant_can_discover_ask_and_read(mosquitto, start_agent, keep):
     health = keep(Caller(mosquitto.port, listen="edgesent/kiosk/health")).reply()
     assert all(shown(n, health) for n, part in components.items() if "entity_category" in part)
     assert hub.ask("online", topic="homeassistant/status") == config
+
+
+def test_a_storm_of_birth_messages_is_not_answered_one_by_one(mosquitto, start_agent, keep, caller):
+    start_agent(mosquitto.url, "--home-assistant")
+    hub = keep(Caller(mosquitto.port, listen="homeassistant/device/+/config"))
+    for _ in range(900):
+        caller.send("online", "homeassistant/status", qos=0)
+    assert caller.ask("great")["label"] == "positive"
+    assert hub.reply() == hub.reply()  # the retained one, and the answer to the storm
+    assert hub.messages.qsize() < 30
 
 
 def test_like_names_stay_apart_in_home_assistant():

@@ -181,11 +181,15 @@ def test_two_agents_with_one_name_both_say_so(mosquitto, agent, start_agent, tmp
 
 
 def test_a_restarted_agent_is_not_taken_for_a_namesake(mosquitto, agent):
-    agent.kill()
-    agent.start()
-    agent.wait_online(2)
-    mosquitto.stop()
+    mosquitto.stop()  # it saves the first run's health
     mosquitto.start()
-    agent.wait_online(3)
+    agent.wait_online(2)
+    for times in (3, 4):
+        agent.stop()
+        agent.start()
+        agent.wait_online(times)
+    mosquitto.kill()
+    mosquitto.start()
+    agent.wait_online(5)
     assert agent.stop() == 0
     assert "another agent" not in agent.output()

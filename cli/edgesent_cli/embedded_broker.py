@@ -17,7 +17,11 @@ def start_embedded_broker() -> str:
         "listeners": {"default": {"type": "tcp", "bind": address}},
         "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
     }
+
+    async def start() -> None:
+        await Broker(settings).start()
+
     loop = asyncio.new_event_loop()
-    loop.run_until_complete(Broker(settings, loop).start())
+    loop.run_until_complete(start())
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return f"mqtt://{address}"

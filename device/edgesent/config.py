@@ -112,8 +112,10 @@ def _from_file(file: Path) -> dict[str, Any]:
         if name in values:
             raise ConfigError(f"{where} is set twice")
         values[name] = value = _convert(name, value, where)
-        if isinstance(value, Path) or (name == "model" and value not in shipped_models()):
-            values[name] = type(value)(file.parent / Path(value).expanduser())
+        if isinstance(value, Path):
+            values[name] = file.parent / value.expanduser()
+        elif name == "model" and value not in shipped_models():
+            values[name] = str(file.parent / Path(value).expanduser())
     return values
 
 

@@ -22,7 +22,7 @@ def output_of(*command, **options):
     done = subprocess.run(
         [str(part) for part in command], capture_output=True, text=True, timeout=600, **options
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 

@@ -1,5 +1,6 @@
 """Requests that wait to be scored, taken so that a large one does not hold up the small."""
 
+import bisect
 from collections import deque
 from itertools import islice
 
@@ -15,9 +16,9 @@ _MOST_WORK_IF_SMALL, _WORK_A_TURN = 2_048, 16_384
 class Backlog:
     def __init__(self) -> None:
         self._small: deque[Ticket] = deque()
-        self._large: deque[Ticket] = deque()
+        self._large: list[Ticket] = []
         self._bytes = 0
-        self._small_went_last = False
+        self._is_larges_turn = False
 
     def __len__(self) -> int:
         return len(self._small) + len(self._large)
@@ -27,17 +28,22 @@ class Backlog:
         return len(self) >= _MOST_TICKETS or self._bytes >= _MOST_BYTES
 
     def add(self, ticket: Ticket) -> None:
-        is_small = sum(map(_work, ticket.request.texts)) <= _MOST_WORK_IF_SMALL
-        (self._small if is_small else self._large).append(ticket)
-        self._bytes += len(ticket.message.payload)
+        if sum(map(_work, ticket.request.texts)) <= _MOST_WORK_IF_SMALL:
+            self._small.append(ticket)
+        else:
+            # The least first, and to its end: each one finished makes room for another request.
+            bisect.insort(self._large, ticket, key=lambda waiting: waiting.size)
+        self._bytes += ticket.size
 
     def take_turn(self) -> list[Ticket]:
         """Score the small requests together or a slice of a large one. Returns those done."""
-        if not self:
+        if self._large and (self._is_larges_turn or not self._small):
+            done, self._is_larges_turn = self._score_slice(), False
+        elif self._small:
+            done, self._is_larges_turn = self._score_small(), True
+        else:
             return []
-        self._small_went_last = bool(self._small) and not (self._large and self._small_went_last)
-        done = self._score_small() if self._small_went_last else self._score_slice()
-        self._bytes -= sum(len(ticket.message.payload) for ticket in done)
+        self._bytes -= sum(ticket.size for ticket in done)
         return done
 
     def _score_small(self) -> list[Ticket]:
@@ -51,16 +57,13 @@ class Backlog:
         return tickets
 
     def _score_slice(self) -> list[Ticket]:
-        ticket = self._large.popleft()
+        ticket = self._large[0]
         texts, start = ticket.request.texts, len(ticket.results)
         end, work = start + 1, _work(texts[start])
         while end < len(texts) and (work := work + _work(texts[end])) <= _WORK_A_TURN:
             end += 1
         ticket.results += score(ticket.scorer, texts[start:end])
-        if end == len(texts):
-            return [ticket]
-        self._large.append(ticket)
-        return []
+        return [self._large.pop(0)] if end == len(texts) else []
 
 
 def _work(text: object) -> int:

@@ -20,7 +20,7 @@ class Health:
         self._instance = secrets.token_hex(4)
         self._started = time.monotonic()
         self._latencies: deque[float] = deque(maxlen=_RECENT_REQUESTS)
-        self._predecessor: object = None
+        self._last_stranger: tuple[object, int] = (None, 0)
 
     def record(self, texts: int, error_code: str | None, seconds: float) -> None:
         self.counts["requests"] += 1
@@ -52,15 +52,15 @@ class Health:
             }
         )
 
-    def shows_a_namesake(self, retained_report: bytes) -> bool:
-        """Whether another agent has used our name since we first connected.
+    def shows_a_namesake(self, report: bytes) -> bool:
+        """Whether another agent with our name has connected again since we last saw its health.
 
-        Mosquitto 2.0 does not say why it drops a client, so this is the only sign.
+        Mosquitto 2.0 does not say why it drops a client, so this is the only sign. One sighting
+        proves nothing: it may be what an earlier run left.
         """
-        with suppress(orjson.JSONDecodeError, TypeError, KeyError):
-            report = orjson.loads(retained_report)
-            writer = report["instance"], report["connections"]
-            if self.counts["connections"] == 1:
-                self._predecessor = writer
-            return writer != self._predecessor and report["instance"] != self._instance
+        with suppress(orjson.JSONDecodeError, TypeError, KeyError, ValueError):
+            seen, before = orjson.loads(report), self._last_stranger
+            if seen["instance"] != self._instance:
+                self._last_stranger = seen["instance"], int(seen["connections"])
+                return before[0] == seen["instance"] and before[1] < self._last_stranger[1]
         return False

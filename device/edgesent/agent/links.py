@@ -2,13 +2,15 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from itertools import combinations, product
 
 from edgesent.agent.home_assistant import BIRTH_TOPIC
 from edgesent.agent.routes import Listening, Requests, Route, TypedText
+from edgesent.agent.suspects import Suspects
 from edgesent.config import AgentConfig
 from edgesent.errors import ConfigError
 from edgesent.mqtt.message import Message
-from edgesent.mqtt.topics import OFFLINE, Topics
+from edgesent.mqtt.topics import OFFLINE, Topics, filters_overlap
 from edgesent.mqtt.transport import Identity
 
 
@@ -19,6 +21,7 @@ class Link:
     """Filters, and the QoS of each."""
     routes: dict[str, Route] = field(default_factory=dict)
     other_topics: Route | None = None
+    suspects: Suspects = field(default_factory=Suspects)
 
 
 def plan_links(config: AgentConfig, topics: Topics) -> list[Link]:
@@ -46,6 +49,14 @@ def plan_links(config: AgentConfig, topics: Topics) -> list[Link]:
         )
 
     listening = Listening(topics.scored, config.listen, config.field, config.keep)
+    for first, second in combinations(set(config.listen), 2):
+        if filters_overlap(first, second):
+            raise ConfigError(
+                f"--listen {first} and {second} overlap, and would score a text twice"
+            )
+    for heard, written in product(config.listen, config.allow_reply):
+        if filters_overlap(heard, written):
+            raise ConfigError(f"--listen {heard} would hear the replies on --allow-reply {written}")
     if config.listen:
         # A stored session keeps its filters, so other filters need another session.
         digest = hashlib.sha256("\0".join(sorted(config.listen)).encode()).hexdigest()[:6]

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 from edgesent.agent import home_assistant
 from edgesent.agent.backlog import Backlog
-from edgesent.agent.delivery import Delivery, Suspects
+from edgesent.agent.delivery import Delivery
 from edgesent.agent.health import Health
 from edgesent.agent.links import plan_links
 from edgesent.agent.scorer import Scorer
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.2
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 15.0
+_LEAST_SECONDS_BETWEEN_REPORTS = 1.0
 _STABLE_SECONDS = 2.0
 _STOPPING_SECONDS = 30.0
 
@@ -38,14 +39,15 @@ class Agent:
         self.online = threading.Event()
         self._config = config
         self._broker = Broker.of(config)
-        self._links = [(link, Suspects()) for link in plan_links(config, self.topics)]
+        self._links = plan_links(config, self.topics)
         self._load = load
         self._scorer = load()
         self._health = Health(config.pool)
         self._systemd = Systemd()
         self._stopping = self._reloading = False
         self._retry_seconds = _FIRST_RETRY_SECONDS
-        self._next_report = 0.0
+        self._last_report = 0.0
+        self._needs_introducing = False
         self._online_since = math.inf
         self._has_namesake = False
         self._last_trouble = ""
@@ -68,59 +70,62 @@ class Agent:
 
     def _run_connected(self) -> None:
         """The links live and die together, and take their backlog with them."""
-        backlog, deliveries = Backlog(), list[Delivery]()
+        backlog, deliveries = Backlog(), dict[str, Delivery]()
         with ExitStack() as cleanup:
             cleanup.callback(self.online.clear)
             protocol = None
-            for link, suspects in self._links:
+            for link in self._links:
                 connection = connect(self._broker, link.identity, protocol)
                 protocol = connection.protocol
                 cleanup.callback(connection.abandon)
-                deliveries.append(Delivery(link, connection, backlog, self._health, suspects))
-                cleanup.callback(deliveries[-1].note_loss)
+                delivery = Delivery(link, connection, backlog, self._health)
+                deliveries[link.identity.client_id] = delivery
+                cleanup.callback(delivery.note_loss)
                 self._systemd.feed_watchdog()
             self._health.counts["connections"] += 1
-            self._serve(deliveries, backlog)
-            self._finish(deliveries, backlog)
-
-    def _serve(self, deliveries: list[Delivery], backlog: Backlog) -> None:
-        own = deliveries[0]
-        while not self._stopping:
-            self._take_turn(deliveries, backlog)
-            if not self.online.is_set():
-                if all(delivery.connection.is_subscribed for delivery in deliveries):
+            own = deliveries[self._links[0].identity.client_id]
+            while not self._stopping:
+                self._take_turn(deliveries, backlog)
+                if self.online.is_set():
+                    self._keep_house(own)
+                elif all(each.connection.is_subscribed for each in deliveries.values()):
                     self._come_online(own)
-            elif self._reload_if_asked():
-                self._introduce(own)
-            elif time.monotonic() >= self._next_report:
-                self._report(own)
+            self._finish(own, deliveries, backlog)
 
-    def _take_turn(self, deliveries: list[Delivery], backlog: Backlog) -> None:
-        exchange([d.connection for d in deliveries], 0 if backlog else _TICK_SECONDS)
-        for delivery in deliveries:
+    def _take_turn(self, deliveries: dict[str, Delivery], backlog: Backlog) -> None:
+        exchange([d.connection for d in deliveries.values()], 0 if backlog else _TICK_SECONDS)
+        for delivery in deliveries.values():
             for notice in delivery.receive(self._scorer):
-                self._heed(notice, delivery)
+                self._heed(notice)
         for ticket in backlog.take_turn():
-            ticket.send_reply(ticket)
+            deliveries[ticket.client_id].reply(ticket)
         self._systemd.feed_watchdog()
 
-    def _finish(self, deliveries: list[Delivery], backlog: Backlog) -> None:
+    def _keep_house(self, own: Delivery) -> None:
+        self._reload_if_asked()
+        waited = time.monotonic() - self._last_report
+        if self._needs_introducing and waited >= _LEAST_SECONDS_BETWEEN_REPORTS:
+            self._introduce(own)
+        elif waited >= self._config.health_interval:
+            self._report(own)
+
+    def _finish(self, own: Delivery, deliveries: dict[str, Delivery], backlog: Backlog) -> None:
         self._systemd.notify("STOPPING=1")
-        deadline, own = time.monotonic() + _STOPPING_SECONDS, deliveries[0]
+        deadline = time.monotonic() + _STOPPING_SECONDS
 
         def drain() -> None:
-            while time.monotonic() < deadline and (
-                backlog or not all(d.is_idle for d in deliveries)
-            ):
+            while backlog or not all(delivery.is_idle for delivery in deliveries.values()):
+                if time.monotonic() > deadline:
+                    break
                 self._take_turn(deliveries, backlog)
 
-        for delivery in deliveries:
+        for delivery in deliveries.values():
             delivery.stop_taking()
         drain()
         self._report(own)
         own.announce(Message(self.topics.status, OFFLINE, retain=True))
         drain()
-        for delivery in deliveries:
+        for delivery in deliveries.values():
             delivery.connection.close()
 
     def _come_online(self, own: Delivery) -> None:
@@ -138,18 +143,19 @@ class Agent:
 
     def _introduce(self, own: Delivery) -> None:
         """On every connection, since a broker may forget what was retained."""
+        self._needs_introducing = False
         self._report(own)
         if self._config.home_assistant:
             own.announce(home_assistant.discovery(self.topics, self._scorer.model_id))
 
     def _report(self, own: Delivery) -> None:
-        self._next_report = time.monotonic() + self._config.health_interval
+        self._last_report = time.monotonic()
         report = self._health.report(self._scorer.model_id)
         own.announce(Message(self.topics.health, report, retain=True))
 
-    def _heed(self, notice: Message, own: Delivery) -> None:
+    def _heed(self, notice: Message) -> None:
         if notice.topic == home_assistant.BIRTH_TOPIC and notice.payload == ONLINE:
-            self._introduce(own)
+            self._needs_introducing = True
         elif notice.topic == self.topics.health and self._health.shows_a_namesake(notice.payload):
             log.error(
                 f"another agent is also named {self.topics.name!r}, and each throws the other "
@@ -157,17 +163,17 @@ class Agent:
             )
             self._has_namesake = True
 
-    def _reload_if_asked(self) -> bool:
+    def _reload_if_asked(self) -> None:
         if not self._reloading:
-            return False
+            return
         self._reloading = False
         try:
             self._scorer = self._load()
         except Exception as error:
             log.error("%s goes on serving: %s", self._scorer.model_id, error)
-            return False
-        log.info("now serving %s", self._scorer.model_id)
-        return True
+        else:
+            log.info("now serving %s", self._scorer.model_id)
+            self._needs_introducing = True
 
     def _back_off(self, error: BrokerError) -> None:
         # Said once, not at each try: a long outage should not fill the log.

@@ -1,7 +1,6 @@
 """A request in the agent's hands."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from edgesent.agent.scorer import Result, Scorer
@@ -14,13 +13,17 @@ _LONGEST_REFUSAL = 1024
 
 @dataclass(slots=True)
 class Ticket:
-    message: Message
+    envelope: Message
+    """The message without its payload."""
+    size: int
+    fingerprint: int
     request: wire.Request
     reply_topic: str
     default_topic: str
     scorer: Scorer
     """Fixed on arrival, so that one reply never mixes two models."""
-    send_reply: Callable[["Ticket"], None]
+    client_id: str
+    """Of the connection that it came by."""
     results: list[Result] = field(default_factory=list)
     arrived: float = field(default_factory=time.monotonic)
 
@@ -32,7 +35,8 @@ class Ticket:
 
     def reply(self) -> Message:
         payload = wire.encode_reply(self.request, self.results, self.scorer.model_id)
-        return Message(self.reply_topic, payload, self.message.qos, False, self.message.correlation)
+        qos, correlation = self.envelope.qos, self.envelope.correlation
+        return Message(self.reply_topic, payload, qos, correlation=correlation)
 
     def refuse(self, code: str, why: str) -> None:
         """Put a short error in the place of a reply that the broker will not take."""

@@ -28,9 +28,11 @@ class Broker:
         scheme, host, port, path = _split_url(config.broker)
         if config.protocol not in (None, "5", "3.1.1"):
             raise ConfigError(f"the protocol is 5 or 3.1.1, not {config.protocol!r}")
-        password = config.password()
-        if password is not None and config.username is None:
-            raise ConfigError("a password is set, but no username")
+        if config.password_file and config.username is None:
+            raise ConfigError("a password file is set, but no username")
+        if config.username is not None and not config.username.isprintable():
+            raise ConfigError("the username must be printable UTF-8")
+        password = None if config.username is None else config.password()
         if len(password or b"") > _LONGEST_CREDENTIAL:
             raise ConfigError(f"the password has over {_LONGEST_CREDENTIAL:,} bytes")
         secure = scheme in ("mqtts", "wss")

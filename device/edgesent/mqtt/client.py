@@ -14,14 +14,14 @@ from edgesent.mqtt import wire
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
-from edgesent.mqtt.transport import Connection, Identity, connect, exchange
+from edgesent.mqtt.transport import TOO_LARGE, Connection, Identity, connect, exchange
 
 _PAUSE_SECONDS = 0.2
 
 
 def caller_identity() -> Identity:
     # A broker need accept only 23 letters and digits as an id.
-    return Identity(f"edgesent{secrets.token_hex(7)}", sets_window=False)
+    return Identity(f"edgesent{secrets.token_hex(7)}", is_caller=True)
 
 
 class Client:
@@ -45,7 +45,7 @@ class Client:
         self._reply_topic = f"{self._topics.reply}/{self._identity.client_id}"
         self._requests = 0
         self._connection: Connection | None = None
-        self._connected()
+        self._connected(timeout)
 
     def __enter__(self) -> Self:
         return self
@@ -90,23 +90,26 @@ class Client:
         wire.check_size(payload)  # the agent would not read it, so could not tell us
         return Message(self._topics.request, payload)
 
-    def _connected(self) -> Connection:
+    def _connected(self, timeout: float) -> Connection:
         if self._connection is None:
-            self._connection = connection = connect(self._broker, self._identity)
+            self._connection = connection = connect(self._broker, self._identity, timeout=timeout)
             connection.subscribe({self._reply_topic: 1})
             connection.wait_until(lambda: connection.is_subscribed)
         return self._connection
 
     def _try(self, request: Message, deadline: float) -> dict[str, Any] | None:
-        connection = self._connected()
+        connection = self._connected(max(deadline - time.monotonic(), _PAUSE_SECONDS))
+        too_large = RequestError("too_large", f"request is larger than {self._broker} allows")
         if not connection.can_carry(request):
-            raise RequestError("too_large", f"request is larger than {self._broker} allows")
+            raise too_large
         connection.publish(request)
         while (left := deadline - time.monotonic()) > 0:
             exchange([connection], min(left, 0.5))
             for _, refusal in connection.take_confirmed():
+                if refusal == TOO_LARGE:
+                    raise too_large
                 if refusal:
-                    raise ConfigError(f"{self._broker} refused {request.topic}: {refusal.lower()}")
+                    raise ConfigError(f"{self._broker} refused {request.topic}: {refusal}")
             replies = []
             for message in connection.take_messages():
                 connection.acknowledge(message)

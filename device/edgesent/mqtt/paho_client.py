@@ -5,12 +5,11 @@ Reads and writes also go through buffers, since paho makes four system calls for
 
 import io
 import socket
+import ssl
 from contextlib import suppress
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
-from paho.mqtt.properties import Properties
-from paho.mqtt.reasoncodes import ReasonCode
 
 from edgesent.limits import MAX_REQUEST_BYTES
 from edgesent.mqtt.message import Message
@@ -38,7 +37,8 @@ class PahoClient(paho.Client):
             manual_ack=True,
         )
         self.inbox: list[Message] = []
-        self.confirmed: list[tuple[int, ReasonCode]] = []
+        self.confirmed: list[tuple[int, int]] = []
+        """Packet ids, each with its reason code."""
         self.unsent = bytearray()
         self.may_have_more = False
         self._unread = io.BytesIO()
@@ -98,12 +98,19 @@ class PahoClient(paho.Client):
             pass
         return packet_id
 
-    def _do_on_publish(
-        self, mid: int, reason_code: ReasonCode, properties: Properties
-    ) -> MQTTErrorCode:
-        # Unlike `on_publish`, this hears only of the broker's confirmations, not of QoS 0.
-        self.confirmed.append((mid, reason_code))
-        return super()._do_on_publish(mid, reason_code, properties)
+    def _ssl_wrap_socket(self, tcp_sock: socket.socket) -> ssl.SSLSocket:
+        # Paho would give the handshake a whole keepalive period.
+        assert self._ssl_context is not None
+        return self._ssl_context.wrap_socket(tcp_sock, server_hostname=self._host)
+
+    def _handle_pubackcomp(self, cmd: str) -> MQTTErrorCode:
+        # Paho hangs up on a reason outside the standard's list, such as Mosquitto's "too large".
+        packet = self._in_packet["packet"]
+        packet_id = int.from_bytes(packet[:2])
+        if packet_id not in self._out_messages:
+            return paho.MQTT_ERR_SUCCESS
+        self.confirmed.append((packet_id, int.from_bytes(packet[2:3])))
+        return self._do_on_publish(packet_id, None, None)  # type: ignore[arg-type]
 
     def _handle_publish(self) -> MQTTErrorCode:
         # Paho hangs up on properties that brokers let through, such as U+FEFF in a user property,

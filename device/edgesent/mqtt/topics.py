@@ -1,6 +1,8 @@
 """The topics of the wire contract, and what makes a topic or a filter safe to use."""
 
+import re
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from edgesent.errors import ConfigError
 from edgesent.machine import default_name
@@ -11,6 +13,10 @@ ONLINE, OFFLINE = b"online", b"offline"
 _LONGEST_NAME = 100
 # Brokers drop a client that publishes to a topic past their own limits.
 _LONGEST_TOPIC, _DEEPEST_TOPIC = 512, 32
+# Wildcards, and what MQTT lets a receiver hang up on: controls, surrogates and noncharacters.
+_PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
+_FORBIDDEN = re.compile(f"[+#\0-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufeff{_PLANE_ENDS}]")
+_WILDCARD_LEVEL = re.compile(r"(?<![^/])(?:\+(?![^/])|#\Z)")
 
 
 @dataclass(frozen=True)
@@ -41,18 +47,24 @@ class Topics:
 def is_plain_topic(topic: str) -> bool:
     return (
         0 < len(topic) <= _LONGEST_TOPIC
-        and topic.isprintable()
         and topic.count("/") < _DEEPEST_TOPIC
-        and "+" not in topic
-        and "#" not in topic
+        and _FORBIDDEN.search(topic) is None
     )
 
 
 def check_filter(topic_filter: str) -> None:
-    *levels, last = topic_filter.split("/")
-    literal = [level for level in levels if level != "+"] + [last] * (last not in ("+", "#"))
-    if not topic_filter or not is_plain_topic("/".join(["x", *literal])):
+    if not is_plain_topic(_WILDCARD_LEVEL.sub("x", topic_filter)):
         raise ConfigError(
             f"{topic_filter!r} is not a topic filter: + stands for one whole level, "
             "and # for all the levels that are left"
         )
+
+
+def filters_overlap(first: str, second: str) -> bool:
+    """Whether some topic matches both."""
+    for a, b in zip_longest(first.split("/"), second.split("/")):
+        if "#" in (a, b):
+            return True
+        if None in (a, b) or (a != b and "+" not in (a, b)):
+            return False
+    return True

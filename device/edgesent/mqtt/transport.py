@@ -1,11 +1,14 @@
 """Connections to a broker, driven by the caller's own thread."""
 
-import select
+import math
+import selectors
 import ssl
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from selectors import EVENT_READ, EVENT_WRITE
 from typing import Any
 
 from paho.mqtt.client import MQTT_ERR_SUCCESS
@@ -18,6 +21,12 @@ from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.paho_client import PahoClient
 
+TOO_LARGE = "too large"
+
+# Select fails past 1,024 open files, epoll is slow to set up, and Windows has no poll.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_FIRST_FAILURE_CODE = 0x80
+_PUBLISH_REFUSALS = {0x87: "not authorized", 0x90: "bad topic", 0x95: TOO_LARGE, 0x97: "over quota"}
 _ANSWER_SECONDS = 5.0
 _SESSION_SECONDS = 7 * 24 * 3600
 _MOST_IN_FLIGHT = 64
@@ -35,8 +44,8 @@ class Identity:
     keep_session: bool = False
     """The broker holds this client's QoS 1 messages while it is away."""
     will: Message | None = None
-    sets_window: bool = True
-    """Without it the CONNECT has no properties, and an older broker refuses it without delay."""
+    is_caller: bool = False
+    """A caller's CONNECT has no properties, so an older broker refuses it without delay."""
 
 
 class _NoAnswer(BrokerError):
@@ -47,47 +56,51 @@ class _WrongProtocol(BrokerError):
     pass
 
 
-def connect(broker: Broker, identity: Identity, protocol: str | None = None) -> "Connection":
+def connect(
+    broker: Broker, identity: Identity, protocol: str | None = None, timeout: float = math.inf
+) -> "Connection":
     """Unless told which, speak MQTT 5 if the broker does, and else 3.1.1."""
-    if protocol := protocol or broker.protocol:
-        return Connection(broker, identity, protocol)
+    protocol = protocol or broker.protocol
+    patience = min(_ANSWER_SECONDS, timeout if protocol else timeout / 2)
+    attempt = partial(Connection, broker, identity, patience=patience)
+    if protocol:
+        return attempt(protocol)
     try:
-        return Connection(broker, identity, "5")
+        return attempt("5")
     except _WrongProtocol:
         pass
     except _NoAnswer:
         # An outage looks the same. Prove that the broker is up, then give 5 one more chance.
-        Connection(broker, identity, "3.1.1").close()
+        attempt("3.1.1").close()
         with suppress(_NoAnswer, _WrongProtocol):
-            return Connection(broker, identity, "5")
-    return Connection(broker, identity, "3.1.1")
+            return attempt("5")
+    return attempt("3.1.1")
 
 
-def exchange(connections: Iterable["Connection"], timeout: float) -> None:
+def exchange(connections: Sequence["Connection"], timeout: float) -> None:
     """Send what is waiting, wait for traffic, and take it in. A lost connection raises."""
-    readers, writers = [], []
-    for connection in connections:
-        # While the broker takes nothing from us, take nothing from it: that bounds what we hold.
-        if connection.flush():
-            readers.append(connection)
-            timeout = 0 if connection.has_news else timeout
-        else:
-            writers.append(connection)
-    select.select(readers, writers, [], timeout)
+    # While the broker takes nothing from us, take nothing from it: that bounds what we hold.
+    readers = [connection for connection in connections if connection.flush()]
+    if timeout and not any(connection.has_news for connection in readers):
+        with _Selector() as selector:
+            for connection in connections:
+                selector.register(connection, EVENT_READ if connection in readers else EVENT_WRITE)
+            selector.select(timeout)
     for connection in readers:
         connection.read()
-    for connection in (*readers, *writers):
+    for connection in connections:
         connection.keep_alive()
 
 
 class Connection:
     """It never reconnects, so no acknowledgement or queued reply outlives its connection."""
 
-    def __init__(self, broker: Broker, identity: Identity, protocol: str) -> None:
+    def __init__(self, broker: Broker, identity: Identity, protocol: str, patience: float) -> None:
         self.broker = broker
         self.protocol = protocol
+        self._patience = patience
         self._accepted = False
-        self._largest_packet = float("inf")
+        self._largest_packet = math.inf
         self._refusal: BrokerError | None = None
         self._subscribing: dict[int | None, list[str]] = {}
         self._unconfirmed: dict[int, Any] = {}
@@ -144,13 +157,10 @@ class Connection:
     def take_confirmed(self) -> list[tuple[Any, str | None]]:
         """Receipts, each with the broker's reason if it refused the message."""
         confirmed, self._client.confirmed = self._client.confirmed, []
-        return [
-            (self._unconfirmed.pop(packet_id), str(verdict) if verdict.is_failure else None)
-            for packet_id, verdict in confirmed
-        ]
+        return [(self._unconfirmed.pop(packet_id), _refusal(code)) for packet_id, code in confirmed]
 
     def wait_until(self, done: Callable[[], object]) -> None:
-        deadline = time.monotonic() + _ANSWER_SECONDS
+        deadline = time.monotonic() + self._patience
         while not done():
             if (left := deadline - time.monotonic()) <= 0:
                 raise _NoAnswer(f"{self.broker} does not answer as an MQTT broker")
@@ -192,6 +202,7 @@ class Connection:
         broker = self.broker
         websocket = broker.websocket_path is not None
         client = PahoClient(identity.client_id, self.protocol, identity.keep_session, websocket)
+        client.connect_timeout = self._patience
         client.on_connect = self._on_connect
         client.on_disconnect = self._on_disconnect
         client.on_subscribe = client.on_unsubscribe = self._on_subscription
@@ -207,7 +218,7 @@ class Connection:
 
     def _open(self, identity: Identity) -> None:
         broker, options = self.broker, dict[str, Any]()
-        if self.protocol == "5" and identity.sets_window:
+        if self.protocol == "5" and not identity.is_caller:
             # No Maximum Packet Size: Mosquitto would drop larger requests and then stall.
             options["clean_start"] = not identity.keep_session
             options["properties"] = _properties(
@@ -261,6 +272,12 @@ class Connection:
                     f"{self.broker} refused the subscription to {topic} "
                     f"({str(verdict).lower()}); check its access rules"
                 )
+
+
+def _refusal(code: int) -> str | None:
+    if code < _FIRST_FAILURE_CODE:
+        return None
+    return _PUBLISH_REFUSALS.get(code, f"reason code {code}")
 
 
 def _properties(packet_type: int, **values: object) -> Any:
