@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -39,8 +40,8 @@ def test_a_request_whose_reply_never_reached_the_broker_is_answered_again(
     relay.swallow_from = b"edgesent/kiosk/reply"
     caller.send({"id": 1, "text": "great"})
     assert relay.swallowed.wait(20)
+    time.sleep(0.5)  # an early acknowledgement would have reached the broker by now
     agent.kill()
-    assert b"\x40\x02" not in relay.lost.split(b"}")[-1]  # no PUBACK followed the reply
     relay.swallow_from = None
     agent.start()
     assert caller.reply()["id"] == 1
@@ -67,7 +68,7 @@ def test_an_outage_during_the_handshake_does_not_leave_it_on_3_1_1(mosquitto, st
     relay = keep(Relay(mosquitto.port))
     relay.cut_on = lambda _: relay.connections == 1
     assert "(MQTT 5)" in start_agent(relay.url).output()
-    assert relay.connections == 3
+    assert relay.connections == 4  # cut, the proof by 3.1.1, and then its two
 
 
 def test_a_silent_broker_is_noticed(mosquitto, start_agent):
@@ -84,7 +85,7 @@ def test_a_reply_that_the_broker_hangs_up_on_becomes_an_error(mosquitto, start_a
     start_agent(relay.url)
     relay.cut_on = lambda sent: b"reply/poison" in sent
     reply = caller.ask({"id": 1, "text": "great", "reply_to": "edgesent/kiosk/reply/poison"})
-    assert (reply["id"], reply["error"]["code"], relay.connections) == (1, "internal", 4)
+    assert (reply["id"], reply["error"]["code"], relay.connections) == (1, "internal", 4 * 2)
     assert caller.ask("great")["label"] == "positive"
 
 
@@ -116,14 +117,22 @@ def test_a_reply_past_the_brokers_limit_becomes_an_error(start_broker, start_age
 def test_a_broker_with_no_window_cannot_swamp_the_agent(start_broker, start_agent, keep):
     broker = start_broker("allow_anonymous true\nmax_inflight_messages 0")
     agent, caller = start_agent(broker.url, "--protocol", "3.1.1"), keep(Caller(broker.port))
+    before = agent.resident_mib()
     agent.freeze()
-    sent = [caller.send({"id": number, "text": "great"}) for number in range(5_000)]
-    sent[-1].wait_for_publish(20)
+    sent = [caller.send({"id": n, "text": "great", "x": "x" * 2_000}) for n in range(20_000)]
+    sent[-1].wait_for_publish(60)
     agent.thaw()
-    answered = set()
-    while len(answered) < len(sent):
-        answered.add(caller.reply()["id"])
-    assert "left with the broker" in agent.output()
+    assert [caller.reply()["id"] for _ in sent] == list(range(20_000))
+    assert agent.resident_mib() < before + 15
+    assert "trying again" not in agent.output()
+
+
+def test_an_agent_too_busy_to_read_keeps_its_connection(mosquitto, start_agent, caller):
+    agent = start_agent(mosquitto.url, "--keepalive", 1)
+    for number in range(20):
+        caller.send({"id": number, "texts": ["!" * 1_000] * 700, "x": "x" * 300_000})
+    assert caller.reply()["id"] == 0
+    assert "trying again" not in agent.output()
 
 
 @pytest.mark.parametrize("qos", [0, 1])

@@ -148,7 +148,7 @@ def test_a_refused_subscription_is_named(start_broker, start_agent, tmp_path):
     (rules := tmp_path / "rules.json").write_text('{"defaultACLAccess": {"subscribe": false}}')
     broker = start_broker(f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {rules}")
     agent = start_agent(broker.url, online=False)
-    agent.wait_to_say("refused the subscription to edgesent/kiosk/request (not authorized)")
+    agent.wait_to_say("refused the subscription to edgesent/kiosk/health (not authorized)")
     assert " answers on " not in agent.output()
 
 

@@ -57,7 +57,7 @@ class Relay:
 
     def __init__(self, broker_port):
         self.cut_on = self.swallow_from = None
-        self.connections, self.lost = 0, b""
+        self.connections = 0
         self._broker = ("127.0.0.1", broker_port)
         self._server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}"
@@ -90,7 +90,6 @@ class Relay:
                     return
                 elif swallowing or (self.swallow_from and self.swallow_from in data):
                     swallowing = True
-                    self.lost += data
                     self.swallowed.set()
                 else:
                     broker.sendall(data)

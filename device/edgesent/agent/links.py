@@ -1,12 +1,11 @@
-"""The connections that an agent's settings call for, and what each one hears."""
+"""The connections that an agent's settings call for. Requests come in by its links."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
 
-from edgesent.agent.home_assistant import BIRTH_TOPIC
 from edgesent.agent.routes import Listening, Requests, Route, TypedText
-from edgesent.agent.suspects import Suspects
 from edgesent.config import AgentConfig
 from edgesent.errors import ConfigError
 from edgesent.mqtt.message import Message
@@ -17,23 +16,21 @@ from edgesent.mqtt.transport import Identity
 @dataclass(frozen=True)
 class Link:
     identity: Identity
-    subscriptions: dict[str, int]
-    """Filters, and the QoS of each."""
+    filters: Sequence[str]
     routes: dict[str, Route] = field(default_factory=dict)
     other_topics: Route | None = None
-    suspects: Suspects = field(default_factory=Suspects)
+
+
+def outlet_identity(topics: Topics) -> Identity:
+    will = Message(topics.status, OFFLINE, retain=True)
+    return Identity(_client_id(topics, "/out"), will=will)
 
 
 def plan_links(config: AgentConfig, topics: Topics) -> list[Link]:
-    """The first is the agent's own. A slash keeps each client id apart from any name's."""
-    client_id = f"edgesent-{topics.name}"
     routes: dict[str, Route] = {topics.request: Requests(topics.reply, config.allow_reply)}
-    notices = {topics.health: 0}
     if config.home_assistant:
         routes[topics.ask] = TypedText(topics.state)
-        notices[BIRTH_TOPIC] = 0
-    will = Message(topics.status, OFFLINE, retain=True)
-    links = [Link(Identity(client_id, True, will), dict.fromkeys(routes, 1) | notices, routes)]
+    links = [Link(Identity(_client_id(topics), keep_session=True), list(routes), routes)]
 
     if config.pool is not None:
         pool = Topics.of(config.pool)
@@ -42,8 +39,8 @@ def plan_links(config: AgentConfig, topics: Topics) -> list[Link]:
         # No stored session, or the broker would go on dealing requests to a dead member.
         links.append(
             Link(
-                Identity(f"{client_id}/pool"),
-                {f"$share/{pool.name}/{pool.request}": 1},
+                Identity(_client_id(topics, "/pool")),
+                [f"$share/{pool.name}/{pool.request}"],
                 {pool.request: Requests(pool.reply, config.allow_reply)},
             )
         )
@@ -60,6 +57,11 @@ def plan_links(config: AgentConfig, topics: Topics) -> list[Link]:
     if config.listen:
         # A stored session keeps its filters, so other filters need another session.
         digest = hashlib.sha256("\0".join(sorted(config.listen)).encode()).hexdigest()[:6]
-        identity = Identity(f"{client_id}/listen-{digest}", keep_session=True)
-        links.append(Link(identity, dict.fromkeys(config.listen, 1), other_topics=listening))
+        identity = Identity(_client_id(topics, f"/listen-{digest}"), keep_session=True)
+        links.append(Link(identity, config.listen, other_topics=listening))
     return links
+
+
+def _client_id(topics: Topics, role: str = "") -> str:
+    """A role starts with a slash, which no name has, so no two agents' ids can meet."""
+    return f"edgesent-{topics.name}{role}"

@@ -9,18 +9,20 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from edgesent.agent import home_assistant
-from edgesent.agent.backlog import Backlog
-from edgesent.agent.delivery import Delivery
 from edgesent.agent.health import Health
-from edgesent.agent.links import plan_links
+from edgesent.agent.intake import Intake
+from edgesent.agent.links import outlet_identity, plan_links
+from edgesent.agent.outlet import Outlet
 from edgesent.agent.scorer import Scorer
+from edgesent.agent.session import Session
+from edgesent.agent.suspects import Suspects
 from edgesent.agent.systemd import Systemd
 from edgesent.config import AgentConfig
 from edgesent.errors import BrokerError
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import OFFLINE, ONLINE, Topics
-from edgesent.mqtt.transport import connect, exchange
+from edgesent.mqtt.transport import connect
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ class Agent:
         self._scorer = load()
         self._health = Health(config.pool)
         self._systemd = Systemd()
+        self._suspects = Suspects()
         self._stopping = self._reloading = False
         self._retry_seconds = _FIRST_RETRY_SECONDS
         self._last_report = 0.0
@@ -63,95 +66,94 @@ class Agent:
         self._systemd.notify("READY=1")
         while not self._stopping:
             try:
-                self._run_connected()
+                self._run_session()
             except BrokerError as error:
                 self._back_off(error)
         log.info("stopped")
 
-    def _run_connected(self) -> None:
-        """The links live and die together, and take their backlog with them."""
-        backlog, deliveries = Backlog(), dict[str, Delivery]()
+    def _run_session(self) -> None:
         with ExitStack() as cleanup:
             cleanup.callback(self.online.clear)
-            protocol = None
-            for link in self._links:
-                connection = connect(self._broker, link.identity, protocol)
-                protocol = connection.protocol
-                cleanup.callback(connection.abandon)
-                delivery = Delivery(link, connection, backlog, self._health)
-                deliveries[link.identity.client_id] = delivery
-                cleanup.callback(delivery.note_loss)
-                self._systemd.feed_watchdog()
-            self._health.counts["connections"] += 1
-            own = deliveries[self._links[0].identity.client_id]
+            session = self._connect(cleanup)
             while not self._stopping:
-                self._take_turn(deliveries, backlog)
+                self._take_turn(session)
                 if self.online.is_set():
-                    self._keep_house(own)
-                elif all(each.connection.is_subscribed for each in deliveries.values()):
-                    self._come_online(own)
-            self._finish(own, deliveries, backlog)
+                    self._keep_house(session.outlet)
+                elif session.is_subscribed:
+                    self._come_online(session.outlet)
+            self._finish(session)
 
-    def _take_turn(self, deliveries: dict[str, Delivery], backlog: Backlog) -> None:
-        exchange([d.connection for d in deliveries.values()], 0 if backlog else _TICK_SECONDS)
-        for delivery in deliveries.values():
-            for notice in delivery.receive(self._scorer):
-                self._heed(notice)
-        for ticket in backlog.take_turn():
-            deliveries[ticket.client_id].reply(ticket)
+    def _connect(self, cleanup: ExitStack) -> Session:
+        first = connect(self._broker, outlet_identity(self.topics))
+        cleanup.callback(first.abandon)
+        outlet = Outlet(first, self._suspects)
+        cleanup.callback(outlet.note_loss)
+        first.subscribe({self.topics.health: 0})
+        if self._config.home_assistant:
+            first.subscribe({home_assistant.BIRTH_TOPIC: 0})
+        intakes = {}
+        for link in self._links:
+            self._systemd.feed_watchdog()
+            connection = connect(self._broker, link.identity, first.protocol)
+            cleanup.callback(connection.abandon)
+            intakes[link.identity.client_id] = Intake(link, connection)
+        self._health.counts["connections"] += 1
+        return Session(outlet, intakes, self._health)
+
+    def _take_turn(self, session: Session) -> None:
+        session.take_turn(self._scorer, _TICK_SECONDS)
+        for notice in session.outlet.connection.take_messages():
+            self._heed(notice)
         self._systemd.feed_watchdog()
 
-    def _keep_house(self, own: Delivery) -> None:
+    def _keep_house(self, outlet: Outlet) -> None:
         self._reload_if_asked()
         waited = time.monotonic() - self._last_report
         if self._needs_introducing and waited >= _LEAST_SECONDS_BETWEEN_REPORTS:
-            self._introduce(own)
+            self._introduce(outlet)
         elif waited >= self._config.health_interval:
-            self._report(own)
+            self._report(outlet)
 
-    def _finish(self, own: Delivery, deliveries: dict[str, Delivery], backlog: Backlog) -> None:
+    def _finish(self, session: Session) -> None:
         self._systemd.notify("STOPPING=1")
         deadline = time.monotonic() + _STOPPING_SECONDS
 
         def drain() -> None:
-            while backlog or not all(delivery.is_idle for delivery in deliveries.values()):
-                if time.monotonic() > deadline:
-                    break
-                self._take_turn(deliveries, backlog)
+            while not session.is_idle and time.monotonic() < deadline:
+                self._take_turn(session)
 
-        for delivery in deliveries.values():
-            delivery.stop_taking()
+        session.stop_taking()
         drain()
-        self._report(own)
-        own.announce(Message(self.topics.status, OFFLINE, retain=True))
+        self._report(session.outlet)
+        session.outlet.announce(Message(self.topics.status, OFFLINE, retain=True))
         drain()
-        for delivery in deliveries.values():
-            delivery.connection.close()
+        session.close()
 
-    def _come_online(self, own: Delivery) -> None:
-        self._introduce(own)
-        own.announce(Message(self.topics.status, ONLINE, retain=True))
+    def _come_online(self, outlet: Outlet) -> None:
+        self._introduce(outlet)
+        outlet.announce(Message(self.topics.status, ONLINE, retain=True))
+        outlet.connection.flush()
         self.online.set()
         self._online_since = time.monotonic()
         self._last_trouble = ""
         news = (
             f"{self._scorer.model_id} answers on {self.topics.request} "
-            f"at {self._broker} (MQTT {own.connection.protocol})"
+            f"at {self._broker} (MQTT {outlet.connection.protocol})"
         )
         log.info("%s", news)
         self._systemd.notify(f"STATUS={news}")
 
-    def _introduce(self, own: Delivery) -> None:
+    def _introduce(self, outlet: Outlet) -> None:
         """On every connection, since a broker may forget what was retained."""
         self._needs_introducing = False
-        self._report(own)
+        self._report(outlet)
         if self._config.home_assistant:
-            own.announce(home_assistant.discovery(self.topics, self._scorer.model_id))
+            outlet.announce(home_assistant.discovery(self.topics, self._scorer.model_id))
 
-    def _report(self, own: Delivery) -> None:
+    def _report(self, outlet: Outlet) -> None:
         self._last_report = time.monotonic()
         report = self._health.report(self._scorer.model_id)
-        own.announce(Message(self.topics.health, report, retain=True))
+        outlet.announce(Message(self.topics.health, report, retain=True))
 
     def _heed(self, notice: Message) -> None:
         if notice.topic == home_assistant.BIRTH_TOPIC and notice.payload == ONLINE:

@@ -6,6 +6,7 @@ Reads and writes also go through buffers, since paho makes four system calls for
 import io
 import socket
 import ssl
+import time
 from contextlib import suppress
 
 from paho.mqtt import client as paho
@@ -53,6 +54,7 @@ class PahoClient(paho.Client):
                 break
             if not received:
                 raise ConnectionResetError
+            self.count_as_alive()
             self._unread = io.BytesIO(received)
             while self._sock is not None and self._unread.tell() < len(received):
                 self.loop_read()
@@ -64,6 +66,10 @@ class PahoClient(paho.Client):
         with suppress(BlockingIOError):
             while self.unsent and (sent := super()._sock_send(self.unsent)):
                 del self.unsent[:sent]
+
+    def count_as_alive(self) -> None:
+        """The answer to a ping may lie far back among messages that are not yet read."""
+        self._ping_t, self._last_bytes_received = 0.0, time.monotonic()
 
     def hang_up(self) -> None:
         self._sock_close()

@@ -80,10 +80,11 @@ def connect(
 def exchange(connections: Sequence["Connection"], timeout: float) -> None:
     """Send what is waiting, wait for traffic, and take it in. A lost connection raises."""
     # While the broker takes nothing from us, take nothing from it: that bounds what we hold.
-    readers = [connection for connection in connections if connection.flush()]
+    writers = [connection for connection in connections if not connection.flush()]
+    readers = [c for c in connections if c not in writers and not c.is_paused]
     if timeout and not any(connection.has_news for connection in readers):
         with _Selector() as selector:
-            for connection in connections:
+            for connection in (*readers, *writers):
                 selector.register(connection, EVENT_READ if connection in readers else EVENT_WRITE)
             selector.select(timeout)
     for connection in readers:
@@ -98,6 +99,8 @@ class Connection:
     def __init__(self, broker: Broker, identity: Identity, protocol: str, patience: float) -> None:
         self.broker = broker
         self.protocol = protocol
+        self.is_paused = False
+        """Left unread, so that what the broker sends backs up at the broker."""
         self._patience = patience
         self._accepted = False
         self._largest_packet = math.inf
@@ -195,6 +198,8 @@ class Connection:
             raise self._loss(error) from None
 
     def keep_alive(self) -> None:
+        if self.is_paused:
+            self._client.count_as_alive()
         if self._client.loop_misc() != MQTT_ERR_SUCCESS or self._refusal:
             raise self._loss()
 
