@@ -19,13 +19,22 @@ from support.corpora import random_weights
 LENGTHS = [*range(1, 20), *[7] * 17, 128, 129, 1000]
 
 
-@pytest.mark.parametrize(("units", "labels"), [((9, 6, 3), 2), ((5,), 2), ((4, 4), 5), ((1, 1), 2)])
-def test_the_graph_computes_the_keras_network_at_every_length(units, labels):
-    weights, rng = random_weights(units, labels), np.random.default_rng(1)
+@pytest.mark.parametrize(
+    ("units", "labels", "window"),
+    [
+        ((9, 6, 3), 2, (1, 1)),
+        ((5,), 2, (3, 3)),
+        ((4, 4), 5, (3, 1)),
+        ((1, 1), 2, (2, 2)),
+        ((7, 5, 3), 2, (3, 2)),
+    ],
+)
+def test_the_graph_computes_the_keras_network_at_every_length(units, labels, window):
+    weights, rng = random_weights(units, labels, window=window), np.random.default_rng(1)
     sequences = [rng.integers(1, 50, length).tolist() for length in LENGTHS]
     expected = softmax(Network.from_weights(weights).logits(sequences) / 1.5)
     for int8, tolerance in ((False, 1e-5), (True, 0.02)):
-        engine = Engine(build_graph(weights, 1.5, int8))
+        engine = Engine(build_graph(weights, 1.5, int8), weights.window)
         np.testing.assert_allclose([engine.score(s) for s in sequences], expected, atol=tolerance)
         np.testing.assert_allclose(engine.score_many(sequences), expected, atol=tolerance)
 

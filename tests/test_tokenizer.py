@@ -1,3 +1,4 @@
+import re
 import sys
 import unicodedata
 
@@ -18,8 +19,14 @@ any_text = st.text(st.characters(exclude_categories=()))
     ("text", "words"),
     [
         ("Fast, FRIENDLY service!", "fast , friendly service !"),
-        ("don’t", "don ' t"),
-        ("i do n't", "i don ' t"),
+        ("don’t", "don 't"),
+        ("i do n't", "i don 't"),
+        ("the film 's 'star'", "the film 's ' star '"),
+        ("great:) meh :-( :D <3", "great :) meh :-( :d <3"),
+        ("price:(see list) size<30 note:people", "price : ( see list ) size < 30 note : people"),
+        ("see HTTPS://example.com/awful?a=1 and www.example.org", "see http and http"),
+        ("看http://example.com/a很好", "看 http 很 好"),
+        ("awww. @Sad_Shop a@b", "awww . @ a @ b"),
         ("Crème brûlée", "creme brulee"),
         ("ＧＯＯＤ，𝐠𝐨𝐨𝐝", "good , good"),
         ("terriﬁc", "terrific"),
@@ -37,6 +44,11 @@ def test_words_are_split_and_folded(text, words):
 def test_the_longest_piece_wins():
     ids = SMALL.encode("Played playing plays!").ids
     assert [PIECES[i] for i in ids] == ["played", "play", "##ing", "[UNK]", "!"]
+
+
+def test_a_stretched_word_is_the_word():
+    words = Tokenizer([*RESERVED_PIECES, "good", "god", "bad", "really", "so"])
+    assert words.encode("sooo reaaaallyyyy goooood baaaad") == words.encode("so really good bad")
 
 
 def test_text_cannot_name_a_reserved_or_continuing_piece():
@@ -87,12 +99,16 @@ def test_a_line_break_keeps_two_texts_apart(first, second):
     assert split_words(f"{first}\n{second}") == split_words(first) + split_words(second)
 
 
+def unstretched(text):
+    return re.sub(r"([a-z])\1+", r"\1", text)
+
+
 @given(st.lists(st.text(max_size=40), max_size=8))
 def test_a_learned_vocabulary_spells_its_corpus(texts):
     pieces = learn_vocabulary(texts, 1000)
     for text in texts:
         spelt = " ".join(pieces[i] for i in Tokenizer(pieces).encode(text).ids)
-        assert spelt.replace(" ##", "").split() == split_words(text)
+        assert unstretched(spelt.replace(" ##", "")) == unstretched(" ".join(split_words(text)))
 
 
 def test_the_vocabulary_keeps_common_words_whole_and_lone_words_out():

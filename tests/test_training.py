@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edgesent import Classifier, EdgesentError
+from edgesent.plan import Window
 from edgesent_train.batching import batches_by_length
 from edgesent_train.history import Epoch, best_epoch, has_stalled
 from edgesent_train.network import Network
@@ -25,7 +26,7 @@ SMALL = ["-N", 16, "-K", 4]
 )
 def test_the_networks_are_the_papers(architecture, units, parameters):
     assert layer_units(architecture) == units
-    network = Network(pieces=10, width=128, units=units, labels=2)
+    network = Network(pieces=10, width=128, units=units, labels=2, window=Window())
     assert network.export_weights().parameters() == {"network": parameters, "embedding": 1280}
     assert network.count_params() == parameters + 1280
 
@@ -37,7 +38,7 @@ def test_an_impossible_trapezoid_is_refused(n, k):
 
 
 def test_padding_does_not_change_the_keras_networks_answer():
-    network = Network.from_weights(random_weights((6, 5, 4)))
+    network = Network.from_weights(random_weights((6, 5, 4), window=(3, 2)))
     alone, beside_longer = network.logits([[5, 6]]), network.logits([[5, 6], [7] * 30])
     assert beside_longer[0] == pytest.approx(alone[0], abs=1e-5)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from edgesent import __version__
 from edgesent.config import AgentConfig, CallerConfig
-from edgesent_train.settings import ARCHITECTURES, DEFAULT_K, DEFAULT_N, Settings
+from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 
 _DATA = "a CSV or JSON Lines file, a folder of splits, sst2, imdb, or a hub dataset id"
 _MODEL = "a model file, or the name of a shipped model (default: en)"
@@ -60,27 +60,36 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("data", metavar="DATA", help=_DATA)
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run folder")
     train.add_argument(
-        "--arch", choices=ARCHITECTURES, default="trapezoid", help="default: %(default)s"
+        "--soft-labels",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="also learn from these files of `edgesent teach`",
     )
-    train.add_argument(
-        "-N",
-        "--n",
-        type=int,
-        default=DEFAULT_N,
-        help="units in the first layer (default: %(default)s)",
+    origin = train.add_mutually_exclusive_group()
+    origin.add_argument(
+        "--vectors", type=Path, metavar="FILE", help="start from word vectors, in word2vec's text"
     )
-    train.add_argument(
-        "-K",
-        "--k",
-        type=int,
-        default=DEFAULT_K,
-        help="each trapezoid layer has K-1 units fewer than the last (default: %(default)s)",
+    origin.add_argument(
+        "--from", dest="parent", metavar="RUN", help="adapt a trained network: en, zh or a run"
     )
     train.add_argument(
         "--epochs", type=_count, default=Settings.epochs, help="at most (default: %(default)s)"
     )
     train.add_argument("--seed", type=_seed, default=Settings.seed, help="default: %(default)s")
     _add_reading(train)
+    _add_shape(train)
+
+    teach = command("teach", "have a transformer label texts; run it again to resume")
+    _add_teaching(teach, "a sequence classifier", "the soft labels")
+    teach.add_argument(
+        "--labels", nargs="+", metavar="NAME", help="new names for the teacher's labels, in order"
+    )
+
+    vectors = command("vectors", "take vectors for the commonest words from a transformer")
+    _add_teaching(vectors, "a text encoder", "the vectors, in word2vec's text format")
 
     convert = command("convert", "turn a run folder into a verified model file")
     convert.add_argument("run", type=Path, metavar="RUN")
@@ -158,9 +167,40 @@ def _add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig]) -
         )
 
 
-def _add_reading(parser: argparse.ArgumentParser) -> None:
+def _add_shape(parser: argparse.ArgumentParser) -> None:
+    """None has a default here, so that `train` can tell whether any was given."""
+    group = parser.add_argument_group("the network's shape")
+    group.add_argument("--arch", choices=ARCHITECTURES, help=f"default: {Shape.arch}")
+    for name, purpose in {
+        "n": "units in the first layer",
+        "k": "each trapezoid layer has K-1 units fewer than the last",
+        "depth": "layers",
+        "embedding": "numbers for each piece of the vocabulary",
+        "vocabulary": "pieces, at most",
+        "window": "steps below whose mean an upper layer reads",
+        "stride": "steps by which that window moves",
+    }.items():
+        flags = [f"-{name.upper()}"] * (len(name) == 1) + [f"--{name}"]
+        group.add_argument(*flags, type=int, help=f"{purpose} (default: {getattr(Shape, name)})")
+
+
+def _add_teaching(parser: argparse.ArgumentParser, teacher: str, out: str) -> None:
+    parser.add_argument(
+        "texts", type=Path, metavar="TEXTS", help="a .txt file of lines, or CSV or JSON Lines"
+    )
+    parser.add_argument(
+        "--teacher", required=True, metavar="MODEL", help=f"{teacher}: a hub id or a folder"
+    )
+    _add_out(parser, out)
+    _add_reading(parser, labelled=False)
+
+
+def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     parser.add_argument("--text-column", metavar="NAME")
-    parser.add_argument("--label-column", metavar="NAME")
+    if labelled:
+        parser.add_argument("--label-column", metavar="NAME")
+    else:
+        parser.set_defaults(label_column=None)
     parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
 
 

@@ -14,6 +14,7 @@ from edgesent_cli.console import show_log
 _EXTRA_WITH = {
     **dict.fromkeys(("datasets", "keras", "tensorflow", "tqdm"), "train"),
     **dict.fromkeys(("onnx", "onnxruntime"), "bench"),
+    **dict.fromkeys(("torch", "transformers"), "teach"),
     "amqtt": "demo",
 }
 _INTERRUPTED, _BROKEN_PIPE = 130, 141

@@ -29,7 +29,7 @@ def export(run: Run, out: Path, quantization: str = "int8") -> modelfile.ModelFi
 
     temperature = fit_temperature(splits["dev"].truth, logits["dev"])
     graph = build_graph(weights, temperature, int8=quantization == "int8")
-    engine = Engine(graph)
+    engine = Engine(graph, weights.window)
     scores = {name: np.array(engine.score_many(split.sequences)) for name, split in splits.items()}
     check_agreement(splits["dev"].truth, softmax(logits["dev"] / temperature), scores["dev"])
 
@@ -61,6 +61,8 @@ def export(run: Run, out: Path, quantization: str = "int8") -> modelfile.ModelFi
         },
         probes=make_probes(engine, tokenizer),
         tokenizer=tokenizer.describe(),
+        window=weights.window.size,
+        stride=weights.window.stride,
     )
     file = modelfile.unpack(modelfile.pack(graph, metadata), out)
     Classifier(file)  # the checks that a device will make

@@ -3,7 +3,8 @@
 `edgesent.engine` walks a text through it. docs/model-file.md says why it has this shape.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -21,14 +22,16 @@ _LANES = (1, 4, 16)
 
 
 def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
-    model = Model()
+    model, window = Model(), weights.window.size
     for lanes in _LANES:
         for depth, layer in enumerate(weights.layers):
             stage = _Stage(model.signature(layer_signature(depth, lanes)), int8)
             if depth == 0:
                 x = stage.embed(weights.embedding, _STEPS * lanes)
             else:
-                x = stage.receive((2, _STEPS * lanes, layer.kernel.shape[1]))
+                x = stage.receive((2, window * _STEPS * lanes, layer.kernel.shape[1]))
+                x = stage.add_up(x, window)
+                layer = replace(layer, kernel=layer.kernel / window)
             stage.recur(x, layer, lanes)
         stage = _Stage(model.signature(head_signature(lanes)), int8)
         x = stage.receive((lanes, len(weights.head_kernel)))
@@ -53,6 +56,12 @@ class _Stage:
         if not self.int8:
             return self.graph.input("x", shape, "float32")
         return self.graph.dequantize(self.graph.input("x", shape, "int8", _OUTPUT_SCALE))
+
+    def add_up(self, x: Tensor, parts: int) -> Tensor:
+        if parts == 1:
+            return x
+        g, rows = self.graph, x.shape[1] // parts
+        return reduce(g.add, [g.slice(x, 1, part * rows, rows) for part in range(parts)])
 
     def recur(self, x: Tensor, layer: Layer, lanes: int) -> None:
         """Both directions share every op: the first axis of each tensor is the direction."""

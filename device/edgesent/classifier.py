@@ -9,6 +9,7 @@ from edgesent import modelfile
 from edgesent.engine import Engine
 from edgesent.errors import ModelError, RequestError
 from edgesent.limits import MAX_TEXT_CHARACTERS
+from edgesent.plan import Window
 from edgesent.tokenizer import Tokenizer, Tokens
 
 # Runtimes and processors round int8 arithmetic a little differently.
@@ -36,7 +37,7 @@ class Classifier:
         self._threshold = file.metadata.threshold
         self._tokenizer = Tokenizer.from_description(file.metadata.tokenizer)
         try:
-            self._engine = Engine(file.contents)
+            self._engine = Engine(file.contents, Window(file.metadata.window, file.metadata.stride))
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"this runtime cannot load {file.path}: {error}") from None
         self._check_probes()

@@ -13,14 +13,22 @@ def find_columns(
     table: Table, rows: Sequence[Row], text_column: str | None, label_column: str | None
 ) -> tuple[int, int]:
     """By the user's word, or else by name and contents. It does not guess between two."""
-    text_at, label_at = (_asked(table, name) for name in (text_column, label_column))
-    if text_at is None:
-        text_at = _choose(table, rows, "text", TEXT_COLUMNS, _like_prose, label_at)
+    label_at = _asked(table, label_column)
+    text_at = find_text_column(table, rows, text_column, label_at)
     if label_at is None:
         label_at = _choose(table, rows, "label", LABEL_COLUMNS, _like_classes, text_at)
     if text_at == label_at:
         raise DataError(f"{table.source}: the texts and the labels cannot be one column")
     return text_at, label_at
+
+
+def find_text_column(
+    table: Table, rows: Sequence[Row], name: str | None, label_at: int | None = None
+) -> int:
+    text_at = _asked(table, name)
+    if text_at is None:
+        return _choose(table, rows, "text", TEXT_COLUMNS, _like_prose, label_at)
+    return text_at
 
 
 def _asked(table: Table, name: str | None) -> int | None:

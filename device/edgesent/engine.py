@@ -1,21 +1,16 @@
-"""Token ids to scores: walking texts through the graph, layer by layer and chunk by chunk.
-
-A chunk is a few steps of both directions, for one text or for several side by side in lanes.
-Each direction meets its padding only after the text's last token, so padding changes nothing.
-"""
+"""Token ids to scores: walking texts through the graph, layer by layer and call by call."""
 
 import threading
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import accumulate, chain, count, takewhile
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from itertools import chain, count, takewhile
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgesent.plan import Rows, Window, plan
 from edgesent.runtime import Signature, load_signatures
-
-Rows = NDArray[np.intp]
 
 # A token costs less in wider lanes, but an empty slot costs as much as a full one.
 _LEAST_LANE_FILL = 0.7
@@ -32,11 +27,11 @@ def head_signature(lanes: int) -> str:
 
 
 class Engine:
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes, window: Window) -> None:
         signatures = load_signatures(graph)
         heads = [name for name in signatures if name.startswith("head")]
         lane_counts = sorted((len(signatures[name].tensors["y"]) for name in heads), reverse=True)
-        self._networks = [_Network(signatures, lanes) for lanes in lane_counts]
+        self._networks = [_Network(signatures, lanes, window) for lanes in lane_counts]
         # Calls share the interpreter's memory.
         self._lock = threading.Lock()
 
@@ -72,11 +67,13 @@ class Engine:
 class _Network:
     """The signatures for one number of lanes."""
 
-    def __init__(self, signatures: Mapping[str, Signature], lanes: int) -> None:
+    def __init__(self, signatures: Mapping[str, Signature], lanes: int, window: Window) -> None:
         names = (layer_signature(depth, lanes) for depth in count())
         self.lanes = lanes
         self._layers = [_Layer(signatures[n]) for n in takewhile(signatures.__contains__, names)]
-        self._steps = self._layers[0].rows // lanes
+        steps, depth = self._layers[0].rows // lanes, len(self._layers)
+        self._plan = partial(plan, lanes=lanes, steps=steps, depth=depth, window=window)
+        self._kept_plan = lru_cache(_LONGEST_KEPT_PLAN)(self._plan)
         self._invoke_head, head = signatures[head_signature(lanes)]
         self._head_input, self._scores = head["x"].reshape(lanes, 2, -1), head["y"]
 
@@ -87,11 +84,11 @@ class _Network:
 
     def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
         """`ids` holds the texts one after another. There is a row of scores for every lane."""
-        planner = _kept_plan if self.lanes == 1 and len(ids) <= _LONGEST_KEPT_PLAN else _plan
-        rows, outputs, last = planner(lengths, self.lanes, self._steps)
+        planner = self._kept_plan if len(ids) <= _LONGEST_KEPT_PLAN else self._plan
+        calls, last = planner(lengths)
         source = np.array(ids, np.int32)
-        for layer in self._layers:
-            source, rows = layer.run(source, rows), outputs
+        for layer, rows in zip(self._layers, calls):  # noqa: B905 - the keyword is slow
+            source = layer.run(source, rows)
         source.take(last, 0, self._head_input, "clip")
         self._invoke_head()
         scores: list[list[float]] = self._scores.tolist()
@@ -107,43 +104,14 @@ class _Layer:
         # Above the first layer, a row of input is a forward and a backward output side by side.
         self._x = x if x.ndim == 2 else x.reshape(2, self.rows, 2, -1)
 
-    def run(self, source: NDArray[Any], chunks: Rows) -> NDArray[Any]:
+    def run(self, source: NDArray[Any], calls: Rows) -> NDArray[Any]:
         x, y, state, next_state = self._x, self._y, self._state, self._next_state
         take, invoke = source.take, self._invoke
-        outputs = np.empty((len(chunks), *y.shape), y.dtype)
+        outputs = np.empty((len(calls), *y.shape), y.dtype)
         state.fill(0)
-        for at in range(len(chunks)):
-            take(chunks[at], 0, x, "clip")  # any other mode copies twice
+        for at in range(len(calls)):
+            take(calls[at], 0, x, "clip")  # any other mode copies twice
             invoke()
             outputs[at] = y
             state[...] = next_state
         return outputs.reshape(-1, y.shape[-1])
-
-
-class _Plan(NamedTuple):
-    """Which rows of the stage below each call reads. It depends on the lengths alone."""
-
-    ids: Rows
-    outputs: Rows
-    last: Rows
-
-
-def _plan(lengths: tuple[int, ...], lanes: int, steps: int) -> _Plan:
-    spare = [0] * (lanes - len(lengths))  # spare lanes read the first token, and are not reported
-    starts = np.array([*accumulate(lengths[:-1], initial=0), *spare])
-    ends = np.array([*(length - 1 for length in lengths), *spare])
-    chunks, chunk_rows = -(-max(lengths) // steps), steps * lanes
-
-    forward = np.minimum(np.arange(chunks * steps).reshape(chunks, 1, steps, 1), ends)
-    positions = np.concatenate([forward, ends - forward], axis=1)
-    # Outputs are laid out as the calls make them: chunk, direction, step, lane.
-    rows = positions * lanes + positions // steps * chunk_rows + np.arange(lanes)
-    outputs = np.stack([rows, rows[:, ::-1] + chunk_rows], axis=-1)
-    return _Plan(
-        ids=(starts + positions).reshape(chunks, 2, chunk_rows),
-        outputs=outputs.reshape(chunks, 2, chunk_rows, 2),
-        last=rows[0, 1, 0, :, np.newaxis] + (0, chunk_rows),
-    )
-
-
-_kept_plan = lru_cache(_LONGEST_KEPT_PLAN)(_plan)

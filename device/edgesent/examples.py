@@ -1,4 +1,4 @@
-"""Labelled texts from a table, or from a folder of splits."""
+"""Texts and their labels from a table, or from a folder of splits."""
 
 import logging
 from collections import Counter
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from edgesent.columns import find_columns
+from edgesent.columns import find_columns, find_text_column
 from edgesent.delimited import Row
 from edgesent.errors import DataError
 from edgesent.limits import MAX_TEXT_CHARACTERS
@@ -39,9 +39,9 @@ class Examples:
 
 
 @contextmanager
-def table_of(path: Path, options: ReadOptions) -> Iterator[Table]:
+def table_of(path: Path, options: ReadOptions, whole_lines: bool = False) -> Iterator[Table]:
     asked = [name for name in (options.text_column, options.label_column) if name]
-    with open_table(path, options.encoding, asked) as table:
+    with open_table(path, options.encoding, asked, whole_lines) as table:
         yield table
 
 
@@ -50,11 +50,22 @@ def read_examples(path: Path, options: ReadOptions) -> Examples:
         return examples_in(table, options)[0]
 
 
+def read_texts(path: Path, options: ReadOptions) -> list[str]:
+    """A table's texts, or the lines of a .txt file for which no column is named."""
+    whole_lines = table_suffix(path) == ".txt" and options.text_column is None
+    with table_of(path, options, whole_lines) as table:
+        rows = _rows_of(table)
+        text_at = find_text_column(table, rows, options.text_column)
+    faults = [_fault_of(row.cells[text_at]) for row in rows]
+    texts = [row.cells[text_at] for row, fault in zip(rows, faults, strict=True) if not fault]
+    origin = "a text a line" if whole_lines else f"text from {table.columns[text_at]!r}"
+    _report(table, len(texts), origin, Counter(filter(None, faults)))
+    return texts
+
+
 def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptions]:
     """The table's examples, and options that name the columns they came from."""
-    rows = list(table.rows)
-    if not rows:
-        raise DataError(f"{table.source} has a header and no rows")
+    rows = _rows_of(table)
     text_at, label_at = find_columns(table, rows, options.text_column, options.label_column)
     text_column, label_column = table.columns[text_at], table.columns[label_at]
     _check_quotes(table, rows, label_at)
@@ -62,25 +73,40 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
     left_out: Counter[str] = Counter()
     for _, cells in rows:
         text, label = cells[text_at], cells[label_at]
-        if is_blank(text):
-            left_out["with no text"] += 1
+        if fault := _fault_of(text):
+            left_out[fault] += 1
         elif not label.strip():
             left_out["with no label"] += 1
-        elif len(text) > MAX_TEXT_CHARACTERS:
-            left_out[f"of over {MAX_TEXT_CHARACTERS:,} characters"] += 1
         elif plain(label) == plain(label_column) and plain(text) == plain(text_column):
             left_out["that repeat the header"] += 1
         else:
             examples.texts.append(text)
             examples.labels.append(label)
-    summary = (
-        f"{table.source}: {len(examples):,} rows, text from {text_column!r}, "
-        f"labels from {label_column!r}"
-    ) + "".join(f"; left out {count:,} {reason}" for reason, count in left_out.items())
-    if not examples:
+    origin = f"text from {text_column!r}, labels from {label_column!r}"
+    _report(table, len(examples), origin, left_out)
+    return examples, replace(options, text_column=text_column, label_column=label_column)
+
+
+def _rows_of(table: Table) -> list[Row]:
+    if rows := list(table.rows):
+        return rows
+    raise DataError(f"{table.source} has a header and no rows")
+
+
+def _fault_of(text: str) -> str | None:
+    if is_blank(text):
+        return "with no text"
+    if len(text) > MAX_TEXT_CHARACTERS:
+        return f"of over {MAX_TEXT_CHARACTERS:,} characters"
+    return None
+
+
+def _report(table: Table, kept: int, origin: str, left_out: Counter[str]) -> None:
+    losses = "".join(f"; left out {count:,} {reason}" for reason, count in left_out.items())
+    summary = f"{table.source}: {kept:,} rows, {origin}{losses}"
+    if not kept:
         raise DataError(summary)
     log.info(summary)
-    return examples, replace(options, text_column=text_column, label_column=label_column)
 
 
 def _check_quotes(table: Table, rows: list[Row], label_at: int) -> None:

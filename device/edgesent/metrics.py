@@ -61,6 +61,15 @@ def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Eval
     )
 
 
+def doubt(right: ArrayLike, uncertain: ArrayLike) -> dict[str, float | None]:
+    """What `uncertain` costs, and what it buys."""
+    sure = np.asarray(right)[np.logical_not(uncertain)]
+    return {
+        "uncertain_share": float(np.asarray(uncertain).mean()),
+        "accuracy_when_sure": float(sure.mean()) if len(sure) else None,
+    }
+
+
 def wilson_interval(right: int, rows: int) -> tuple[float, float]:
     """The 95% interval of a share."""
     z = 1.959964

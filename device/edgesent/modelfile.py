@@ -33,6 +33,8 @@ class Metadata:
     probes: dict[str, list[float]]
     """Texts, and the scores that the graph gave them when it was verified."""
     tokenizer: dict[str, Any]
+    window: int = 1
+    stride: int = 1
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class ModelFile:
             "labels": self.metadata.labels,
             "quantization": self.metadata.quantization,
             "vocabulary": len(self.metadata.tokenizer["pieces"]),
+            "window": self.metadata.window,
+            "stride": self.metadata.stride,
             "temperature": self.metadata.temperature,
             "threshold": self.metadata.threshold,
             **self.metadata.provenance,

@@ -42,7 +42,9 @@ def table_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_table(path: Path, encoding: str = "utf-8", asked: Collection[str] = ()) -> Iterator[Table]:
+def open_table(
+    path: Path, encoding: str = "utf-8", asked: Collection[str] = (), whole_lines: bool = False
+) -> Iterator[Table]:
     """A file's rows, read as they are needed. The column names `asked` help to find its header."""
     suffix = table_suffix(path)
     if suffix not in DELIMITED_SUFFIXES + JSON_SUFFIXES:
@@ -56,7 +58,10 @@ def open_table(path: Path, encoding: str = "utf-8", asked: Collection[str] = ())
     try:
         with opener(path, "rt", encoding=encoding, newline="") as file:
             lines = chain([file.readline().removeprefix("\ufeff")], file)
-            if suffix in JSON_SUFFIXES:
+            if whole_lines:
+                rows = (Row(at, [line.rstrip("\r\n")]) for at, line in enumerate(lines, start=1))
+                yield Table(str(path), ["text"], rows)
+            elif suffix in JSON_SUFFIXES:
                 yield _read_json_lines(str(path), lines)
             else:
                 yield _read_delimited(str(path), lines, asked)

@@ -1,5 +1,6 @@
 """WordPiece, shared by training and the device."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,7 +14,15 @@ RESERVED_PIECES = ("[PAD]", "[UNK]")
 CONTINUATION = "##"
 LONGEST_WORD = 100
 
-_LONGEST_COMPOSED = 1000
+_EMOTICON = r"[:;=]'?-?[()/|dp](?![a-z0-9/])|</?3(?![0-9])|\^_?\^|-_-"
+_ENDING = r"'(?:s|t|d|m|re|ve|ll)\b"
+_ASCII_SIGNS = r"!-/:-@\[-`{-~"
+_WORD = re.compile(rf"[^ {_ASCII_SIGNS}]+|{_ENDING}|{_EMOTICON}|[^ ]")
+_LINK = re.compile(r"\b(?:https?://|www\.)[!-~]+")
+_HANDLE = re.compile(r"\B@[a-z0-9_]+")
+_STRETCH = re.compile(r"([a-z])\1{2,}")
+# Composing takes quadratic time on a long pile of marks, so it goes by bounded runs.
+_COMPOSABLE = re.compile(r"[^ ]{2,1000}")
 _TYPED_FORMS = dict(zip("‘’ʼ´`“”„–—…", "'''''\"\"\"--.", strict=True))
 _LIGATURES = range(0xFB00, 0xFB07)
 _ACCENTS = range(0x300, 0x370)
@@ -24,7 +33,7 @@ _CHINESE = (range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x40000
 
 
 def _fold(character: str) -> str:
-    """The plain form of a character, between spaces if it is a word by itself."""
+    """The plain form of a character, between spaces if `_WORD` must not join it to others."""
     code = ord(character)
     if character.isspace():
         return " "
@@ -40,7 +49,7 @@ def _fold(character: str) -> str:
     if len(plain) != 1:
         plain = character.lower()
     joins_words = unicodedata.category(plain)[0] in "LMN"
-    if joins_words and not any(ord(plain) in block for block in _CHINESE):
+    if plain.isascii() or (joins_words and not any(ord(plain) in block for block in _CHINESE)):
         return plain
     return f" {plain} "
 
@@ -59,18 +68,18 @@ _FOLDING = _FoldingTable()
 
 
 def split_words(text: str) -> list[str]:
-    """Lower-case words without accents. Each sign, emoji and Chinese character is a word."""
-    words = []
+    """Lower-case words without accents. Each sign, emoticon and Chinese character is a word."""
+    text = text.lower()
+    if not (text.isascii() and text.isprintable()):
+        folded = text.translate(_FOLDING)
+        text = _COMPOSABLE.sub(lambda run: unicodedata.normalize("NFC", run[0]), folded)
+    # The words inside an address say nothing of the writer's mood.
+    if "://" in text or "www." in text:
+        text = _LINK.sub("http", text)
+    if "@" in text:
+        text = _HANDLE.sub("@", text)
     # Treebank corpora such as SST-2 write "do n't" where people type "don't".
-    for run in text.lower().replace(" n't", "n't").split():
-        if run.isalnum() and run.isascii():
-            words.append(run)
-            continue
-        folded = run.translate(_FOLDING)
-        # Composing takes quadratic time on a long pile of marks.
-        composed = unicodedata.normalize("NFC", folded) if len(run) <= _LONGEST_COMPOSED else folded
-        words += composed.split()
-    return words
+    return _WORD.findall(text.replace(" n't", "n't"))
 
 
 def is_blank(text: str) -> bool:
@@ -80,6 +89,8 @@ def is_blank(text: str) -> bool:
 
 def _carries_meaning(word: str) -> bool:
     first = word[0]
+    if first.isascii():
+        return first.isalpha() or (first in ":;=<^-" and len(word) > 1)
     return first.isalpha() or (first >= _FIRST_EMOJI and unicodedata.category(first) == "So")
 
 
@@ -114,7 +125,7 @@ class Tokenizer:
                 ids.append(index)
                 known_lead += meaningful[index]
                 continue
-            pieces = self._spell(word)
+            pieces = self._spell(self._unstretched(word))
             ids += pieces
             if _carries_meaning(word):
                 # Any word can be spelt from scraps; that is not knowing it. Bytes, not letters,
@@ -122,6 +133,13 @@ class Tokenizer:
                 known = pieces[0] != UNKNOWN and 3 * len(pieces) <= len(word.encode())
                 known_lead += 1 if known else -1
         return Tokens(ids, known_lead > 0)
+
+    def _unstretched(self, word: str) -> str:
+        """Read "goooood" as "good", and "baaaad" as "bad"."""
+        if len(word) > LONGEST_WORD or not _STRETCH.search(word):
+            return word
+        forms = (_STRETCH.sub(letters, word) for letters in (r"\1\1", r"\1"))
+        return next((form for form in forms if len(form) > 1 and form in self._ids), word)
 
     def _spell(self, word: str) -> list[int]:
         """The longest piece that fits, again and again."""

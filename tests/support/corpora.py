@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 
+from edgesent.plan import Window
 from edgesent_train.weights import Layer, Weights
 
 SENTIMENT_WORDS = {0: ["awful", "rude", "dirty", "slow"], 1: ["great", "kind", "clean", "quick"]}
@@ -35,7 +36,7 @@ def write_reviews(path, words, rows, seed=0):
     return write_json_lines(path, make_reviews(words, rows, seed))
 
 
-def random_weights(units, labels=2, pieces=50, width=10):
+def random_weights(units, labels=2, pieces=50, width=10, window=(1, 1)):
     rng = np.random.default_rng(0)
 
     def draw(*shape):
@@ -47,4 +48,5 @@ def random_weights(units, labels=2, pieces=50, width=10):
         for below, size in zip(inputs, units, strict=False)
     )
     outputs = 1 if labels == 2 else labels
-    return Weights(draw(pieces, width), layers, 3 * draw(inputs[-1], outputs), draw(outputs))
+    head = 3 * draw(inputs[-1], outputs), draw(outputs)
+    return Weights(draw(pieces, width), layers, *head, Window(*window))

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import pytest
 
@@ -14,8 +15,17 @@ def require(program, hint):
     """The program's path. Without it the test skips, except in CI, where it fails."""
     path = find_program(program)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: {hint}")
+        _missing(program, hint)
     return path
+
+
+def require_module(name, hint):
+    if find_spec(name) is None:
+        _missing(name, hint)
+
+
+def _missing(name, hint):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing: {hint}")
 
 
 def output_of(*command, **options):

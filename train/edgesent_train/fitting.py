@@ -18,6 +18,8 @@ from edgesent_train.corpus import Corpus
 from edgesent_train.history import Epoch, best_epoch, has_stalled
 from edgesent_train.network import IDS, Network
 from edgesent_train.run import Run
+from edgesent_train.settings import Settings
+from edgesent_train.weights import Floats, Weights
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +31,7 @@ _RAMP_STEPS = 500
 # An epoch ends on the running mean of its last steps' weights, which is steadier than the last.
 _AVERAGED_SHARE = 0.3
 
-Step = Callable[[NDArray[np.int32], NDArray[np.int32]], tf.Tensor]
+Step = Callable[[NDArray[np.int32], Floats], tf.Tensor]
 
 
 def fit(run: Run, corpus: Corpus) -> list[Epoch]:
@@ -40,17 +42,31 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     tokenizer = run.tokenizer()
     train, dev = (Encoded.of(split, tokenizer, run.labels) for split in (corpus.train, corpus.dev))
     pieces, labels = len(tokenizer.pieces), len(run.labels)
-    network = Network(pieces, settings.embedding_width, settings.units, labels, settings.dropout)
-    total = len(corpus.train)
+    sequences = train.sequences + [tokenizer.encode(text).ids for text in corpus.taught.texts]
+    targets = np.vstack([np.eye(labels, dtype=np.float32)[train.truth], corpus.taught.scores])
+    origin = run.origin()
+    network = Network(
+        pieces,
+        settings.embedding_width,
+        settings.units,
+        labels,
+        settings.time_window,
+        settings.dropout,
+        origin.get("vectors"),
+        settings.readout,
+    )
+    if "embedding" in origin:
+        network.load(Weights.from_arrays(origin, settings.time_window))
+    total = len(sequences)
     batch_rows = min(settings.batch_rows, max(total // _FEWEST_STEPS, _FEWEST_BATCH_ROWS))
     optimizer = keras.optimizers.Adam(
-        settings.learning_rate,
+        _learning_rate(settings, len(batches_by_length(sequences, batch_rows))),
         global_clipnorm=1.0,
         use_ema=True,
         ema_momentum=max(1 - batch_rows / (_AVERAGED_SHARE * total), 0.0),
     )
     optimizer.build(network.trainable_variables)
-    step = _adversarial_step(network, optimizer, settings.perturbation)
+    step = _step(network, optimizer, settings.perturbation)
     state = [*network.variables, *optimizer.variables]
 
     history: list[Epoch] = []
@@ -60,9 +76,10 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
             variable.assign(value)
         log.info("resuming after epoch %d", len(history))
 
-    while len(history) < settings.epochs and not has_stalled(history, settings.patience):
+    patience = settings.epochs if settings.decay else settings.patience
+    while len(history) < settings.epochs and not has_stalled(history, patience):
         number, started = len(history) + 1, time.perf_counter()
-        train_logits = _train_epoch(step, train, run, batch_rows, number)
+        train_logits = _train_epoch(step, sequences, targets, settings, batch_rows, number)
         optimizer.finalize_variable_values(network.trainable_variables)
         dev_logits = network.logits(dev.sequences)
         if not np.isfinite(dev_logits).all():
@@ -70,8 +87,8 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         on_dev = evaluate(dev.truth, softmax(dev_logits), run.labels)
         epoch = Epoch(
             epoch=number,
-            train_loss=log_loss(train.truth, train_logits),
-            train_accuracy=float((train_logits.argmax(axis=1) == train.truth).mean()),
+            train_loss=log_loss(targets.argmax(axis=1), train_logits),
+            train_accuracy=float((train_logits.argmax(axis=1) == targets.argmax(axis=1)).mean()),
             dev_loss=log_loss(dev.truth, dev_logits),
             dev_accuracy=on_dev.accuracy,
             dev_macro_f1=on_dev.macro_f1,
@@ -87,40 +104,51 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     return history
 
 
+def _learning_rate(settings: Settings, epoch_steps: int) -> object:
+    if not settings.decay:
+        return settings.learning_rate
+    steps = settings.epochs * epoch_steps
+    return keras.optimizers.schedules.PolynomialDecay(settings.learning_rate, steps, 0.0)
+
+
 def _train_epoch(
-    step: Step, train: Encoded, run: Run, batch_rows: int, number: int
-) -> NDArray[np.float32]:
-    rng = np.random.default_rng([run.settings.seed, number])
-    logits = np.empty((len(train.truth), len(run.labels)), np.float32)
-    batches = batches_by_length(train.sequences, batch_rows, rng)
+    step: Step,
+    sequences: list[list[int]],
+    targets: Floats,
+    settings: Settings,
+    batch_rows: int,
+    number: int,
+) -> Floats:
+    rng = np.random.default_rng([settings.seed, number])
+    logits = np.empty_like(targets)
+    batches = batches_by_length(sequences, batch_rows, rng)
     for rows in tqdm(batches, f"epoch {number}", unit="batch", leave=False, disable=None):
-        ids = pad([train.sequences[row] for row in rows])
+        ids = pad([sequences[row] for row in rows])
         # This also teaches the unknown piece, which the corpus itself hardly holds.
-        ids[(rng.random(ids.shape) < run.settings.token_dropout) & (ids != PAD)] = UNKNOWN
-        logits[rows] = step(ids, train.truth[rows])
+        ids[(rng.random(ids.shape) < settings.token_dropout) & (ids != PAD)] = UNKNOWN
+        logits[rows] = step(ids, targets[rows])
     return logits
 
 
-def _adversarial_step(network: Network, optimizer: keras.Optimizer, perturbation: float) -> Step:
+def _step(network: Network, optimizer: keras.Optimizer, perturbation: float) -> Step:
     """Learn from word vectors nudged the way that hurts most: slower, and two points better."""
 
-    def step(ids: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
-        def loss(logits: tf.Tensor) -> tf.Tensor:
-            return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(truth, logits))
+    def step(ids: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+        def attempt(nudge: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            with tf.GradientTape() as tape:
+                vectors = network.embedding(ids) + nudge
+                logits = network.read(vectors, ids != PAD, training=True)
+                loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(targets, logits))
+            return logits, *tape.gradient(loss, [vectors, network.trainable_variables])
 
-        mask, vectors = ids != PAD, network.embedding(ids)
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(vectors)
-            logits = network.read(vectors, mask, training=True)
-            plain_loss = loss(logits)
-        worst = tf.math.l2_normalize(tape.gradient(plain_loss, vectors), [1, 2], epsilon=1e-20)
-        ramp = tf.minimum(tf.cast(optimizer.iterations, tf.float32) / _RAMP_STEPS, 1.0)
-        with tf.GradientTape() as tape:
-            nudged = network.embedding(ids) + ramp * perturbation * worst
-            nudged_loss = loss(network.read(nudged, mask, training=True))
-        optimizer.apply(tape.gradient(nudged_loss, network.trainable_variables))
+        logits, slope, gradients = attempt(0.0)
+        if perturbation:
+            ramp = tf.minimum(tf.cast(optimizer.iterations, tf.float32) / _RAMP_STEPS, 1.0)
+            nudge = ramp * perturbation * tf.math.l2_normalize(slope, [1, 2], epsilon=1e-20)
+            *_, gradients = attempt(nudge)
+        optimizer.apply(gradients)
         return logits
 
-    signature = [IDS, tf.TensorSpec([None], tf.int32)]
+    signature = [IDS, tf.TensorSpec([None, None], tf.float32)]
     traced: Step = tf.function(step, input_signature=signature, autograph=False)
     return traced

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from edgesent.plan import Window
 from edgesent.tokenizer import PAD
 from edgesent_train.batching import batches_by_length, pad
 from edgesent_train.weights import Floats, Layer, Weights
@@ -18,13 +19,29 @@ class Network(keras.Model):  # type: ignore[misc]
     """Padded token ids in, one logit a label out."""
 
     def __init__(
-        self, pieces: int, width: int, units: Sequence[int], labels: int, dropout: float = 0.0
+        self,
+        pieces: int,
+        width: int,
+        units: Sequence[int],
+        labels: int,
+        window: Window,
+        dropout: float = 0.0,
+        pretrained: Floats | None = None,
+        readout: str = "last",
     ) -> None:
         super().__init__()
-        self.embedding = keras.layers.Embedding(pieces, width)
+        self.window = window
+        self.readout = readout
+        self.embedding = (
+            keras.layers.Embedding(pieces, width)
+            if pretrained is None
+            else PretrainedEmbedding(pretrained, width)
+        )
         self.dropout = keras.layers.Dropout(dropout)
         self.stack = [
-            keras.layers.Bidirectional(keras.layers.LSTM(size, return_sequences=depth < len(units)))
+            keras.layers.Bidirectional(
+                keras.layers.LSTM(size, return_sequences=depth < len(units) or readout != "last")
+            )
             for depth, size in enumerate(units, start=1)
         ]
         self.head = keras.layers.Dense(1 if labels == 2 else labels)
@@ -39,8 +56,12 @@ class Network(keras.Model):  # type: ignore[misc]
         with warnings.catch_warnings():
             # Keras's recurrent layers do not pass a mask on, so each is given it by hand.
             warnings.filterwarnings("ignore", message=".*does not support masking")
-            for layer in self.stack:
+            for depth, layer in enumerate(self.stack):
+                if depth and self.window != Window():
+                    vectors, mask = _window_means(vectors, mask, self.window)
                 vectors = layer(self.dropout(vectors, training=training), mask=mask)
+        if self.readout == "max":
+            vectors = tf.reduce_max(tf.where(mask[..., None], vectors, -1.0), axis=1)
         logits = self.head(self.dropout(vectors, training=training))
         # A sigmoid of z is the softmax of [0, z], so one loss serves any number of labels.
         return tf.pad(logits, [[0, 0], [1, 0]]) if self.head.units == 1 else logits
@@ -56,16 +77,47 @@ class Network(keras.Model):  # type: ignore[misc]
         for layer in self.stack:
             directions = layer.forward_layer.get_weights(), layer.backward_layer.get_weights()
             layers.append(Layer(*map(np.stack, zip(*directions, strict=True))))
-        return Weights(self.embedding.get_weights()[0], tuple(layers), *self.head.get_weights())
+        table = self.embedding(tf.range(self.embedding.input_dim)).numpy()
+        head_kernel, head_bias = self.head.get_weights()
+        return Weights(table, tuple(layers), head_kernel, head_bias, self.window)
 
     @classmethod
     def from_weights(cls, weights: Weights) -> "Network":
         pieces, width = weights.embedding.shape
         units = [layer.units for layer in weights.layers]
-        network = cls(pieces, width, units, labels=max(len(weights.head_bias), 2))
-        network.embedding.set_weights([weights.embedding])
-        for target, layer in zip(network.stack, weights.layers, strict=True):
+        network = cls(pieces, width, units, max(len(weights.head_bias), 2), weights.window)
+        network.load(weights)
+        return network
+
+    def load(self, weights: Weights) -> None:
+        self.embedding.set_weights([weights.embedding])
+        for target, layer in zip(self.stack, weights.layers, strict=True):
             for at, direction in enumerate((target.forward_layer, target.backward_layer)):
                 direction.set_weights([layer.kernel[at], layer.recurrent[at], layer.bias[at]])
-        network.head.set_weights([weights.head_kernel, weights.head_bias])
-        return network
+        self.head.set_weights([weights.head_kernel, weights.head_bias])
+
+
+class PretrainedEmbedding(keras.layers.Layer):  # type: ignore[misc]
+    """Fixed vectors through a learned projection, plus a correction that starts at zero.
+
+    What one word teaches then reaches the words like it. It exports as one plain table.
+    """
+
+    def __init__(self, vectors: Floats, width: int) -> None:
+        super().__init__()
+        self.input_dim = len(vectors)
+        self._vectors = tf.constant(vectors / np.float32(np.sqrt(vectors.shape[1])))
+        self._projection = keras.layers.Dense(width, use_bias=False)
+        self._correction = keras.layers.Embedding(len(vectors), width, "zeros")
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        return self._projection(tf.gather(self._vectors, ids)) + self._correction(ids)
+
+
+def _window_means(vectors: tf.Tensor, mask: tf.Tensor, window: Window) -> tuple[tf.Tensor, ...]:
+    """The paper's equation 3, as `edgesent.plan` walks it. Returns the new mask too."""
+    below = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1, keepdims=True) - 1
+    steps = tf.range(window.last_step(tf.shape(mask)[1] - 1) + 1)
+    positions = (tf.minimum(steps * window.stride + at, below) for at in range(window.size))
+    total = tf.add_n([tf.gather(vectors, rows, batch_dims=1) for rows in positions])
+    return total / window.size, steps <= window.last_step(below)

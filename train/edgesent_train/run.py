@@ -18,11 +18,13 @@ from edgesent.files import write_atomically, write_json
 from edgesent.tokenizer import Tokenizer
 from edgesent_train.corpus import Corpus
 from edgesent_train.history import Epoch
+from edgesent_train.origin import Origin
 from edgesent_train.settings import Settings
 from edgesent_train.vocabulary import learn_vocabulary
-from edgesent_train.weights import Weights
+from edgesent_train.weights import Floats, Weights
 
 FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("shipped")
 
 
 @dataclass(frozen=True)
@@ -33,22 +35,29 @@ class Run:
     data: dict[str, Any]
 
     @classmethod
-    def start(cls, folder: Path, corpus: Corpus, settings: Settings) -> "Run":
+    def start(cls, folder: Path, corpus: Corpus, settings: Settings, origin: Origin) -> "Run":
         """Begin a run, or take up the one in `folder` if it is the same but for its epochs."""
-        rows = {"train": len(corpus.train), "dev": len(corpus.dev), "test": len(corpus.test)}
+        rows = {split: len(getattr(corpus, split)) for split in ("train", "dev", "test", "taught")}
         data = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
+        data["started_from"] = origin.name
         run = cls(folder, settings, corpus.classes, data)
         if (folder / "settings.json").exists():
             run._check_continues(cls.open(folder))
         elif folder.is_file() or any(folder.glob("[!.]*")):
             raise ModelError(f"{folder} exists and is not a run folder; choose another --out")
+        is_new = not run._has("tokenizer.json")
+        if is_new:
+            texts = corpus.train.texts + corpus.taught.texts
+            pieces = origin.pieces or learn_vocabulary(texts, settings.vocabulary_size)
+            arrays = origin.arrays(pieces)  # before anything is written, since it may fail
         write_json(
             folder / "settings.json",
             {"format": FORMAT_VERSION, "settings": settings, "labels": run.labels, "data": data},
         )
-        if not (folder / "tokenizer.json").exists():
+        if is_new:
             write_json(folder / "held_out.json", {"dev": corpus.dev, "test": corpus.test})
-            pieces = learn_vocabulary(corpus.train.texts, settings.vocabulary_size)
+            if arrays:
+                _write_arrays(folder / "origin.npz", arrays)
             write_json(folder / "tokenizer.json", Tokenizer(pieces).describe())
         return run
 
@@ -67,6 +76,24 @@ class Run:
             settings = replace(settings, units=tuple(settings.units))
             return cls(folder, settings, tuple(stored["labels"]), stored["data"])
 
+    @classmethod
+    def find(cls, name: str) -> "Run":
+        """A shipped model's run by its name, or any run by its path."""
+        shipped = {folder.name: folder for folder in SHIPPED.iterdir()}
+        return cls.open(shipped.get(name, Path(name)))
+
+    def as_origin(self, labels: Sequence[str]) -> Origin:
+        weights = self.weights()
+        if tuple(labels) != self.labels:
+            weights = weights.with_blank_head(len(labels))
+        return Origin(self.folder.resolve().name, self.tokenizer().pieces, weights=weights)
+
+    def origin(self) -> dict[str, Floats]:
+        if not self.data.get("started_from"):
+            return {}
+        with _reading(self.folder / "origin.npz") as contents:
+            return dict(np.load(io.BytesIO(contents)))
+
     def tokenizer(self) -> Tokenizer:
         with _reading(self.folder / "tokenizer.json") as contents:
             return Tokenizer.from_description(orjson.loads(contents))
@@ -82,7 +109,7 @@ class Run:
         if not self._has("weights.npz") and not self._has("history.json"):
             raise ModelError(f"{self.folder} has no finished epoch; run `edgesent train` again")
         with _reading(self.folder / "weights.npz") as contents:
-            return Weights.from_arrays(np.load(io.BytesIO(contents)))
+            return Weights.from_arrays(np.load(io.BytesIO(contents)), self.settings.time_window)
 
     def history(self) -> list[Epoch]:
         with _reading(self.folder / "history.json") as contents:
@@ -117,9 +144,13 @@ class Run:
 
     def _check_continues(self, earlier: "Run") -> None:
         before, now = asdict(earlier.settings), asdict(self.settings)
-        changes = [f"{k} {before[k]}" for k in now if k != "epochs" and now[k] != before[k]]
+        if not self.settings.decay:
+            del now["epochs"]
+        changes = [f"{name} {before[name]}" for name in now if now[name] != before[name]]
         if earlier.data["sha256"] != self.data["sha256"]:
             changes.append("other data")
+        if (start := earlier.data.get("started_from")) != self.data["started_from"]:
+            changes.append(f"a start from {start or 'nothing'}")
         if changes:
             raise ModelError(
                 f"{self.folder} holds a run with {', '.join(changes)}; "

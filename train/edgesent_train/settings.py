@@ -1,25 +1,36 @@
 """What to train and how. Nothing here needs TensorFlow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from edgesent.errors import EdgesentError
 
+if TYPE_CHECKING:
+    from edgesent.plan import Window
+
 ARCHITECTURES = ("trapezoid", "normal", "single")
-DEFAULT_N, DEFAULT_K = 128, 32
+DEFAULT_N, DEFAULT_K, DEFAULT_DEPTH = 128, 32, 3
 
-_DEPTH = 3
 _MAX_UNITS = 1024
+_MAX_DEPTH = 8
+_FEWEST_PIECES = 100
+_WIDEST_WINDOW = 32
 
 
-def layer_units(architecture: str, n: int = DEFAULT_N, k: int = DEFAULT_K) -> tuple[int, ...]:
+def layer_units(
+    architecture: str, n: int = DEFAULT_N, k: int = DEFAULT_K, depth: int = DEFAULT_DEPTH
+) -> tuple[int, ...]:
     """Units a direction in each layer. The trapezoid's layer i has N - (i-1)(K-1)."""
     if not 1 <= n <= _MAX_UNITS:
         raise EdgesentError(f"N is {n}; it must be from 1 to {_MAX_UNITS}")
+    if not 2 <= depth <= _MAX_DEPTH:
+        raise EdgesentError(f"the depth is {depth}; it must be from 2 to {_MAX_DEPTH}")
     if architecture != "trapezoid":
-        return (n,) * {"normal": _DEPTH, "single": 1}[architecture]
-    units = tuple(n - layer * (k - 1) for layer in range(_DEPTH))
+        return (n,) * {"normal": depth, "single": 1}[architecture]
+    units = tuple(n - layer * (k - 1) for layer in range(depth))
     if k < 1 or units[-1] < 1:
-        raise EdgesentError(f"K is {k}; with N = {n} it must be from 1 to {(n + 1) // 2}")
+        most = (n - 1) // (depth - 1) + 1
+        raise EdgesentError(f"K is {k}; with N = {n} it must be from 1 to {most}")
     return units
 
 
@@ -39,3 +50,55 @@ class Settings:
     token_dropout: float = 0.1
     perturbation: float = 0.15
     seed: int = 0
+    window: int = 1
+    stride: int = 1
+    decay: bool = False
+    """Whether the learning rate falls to zero over `epochs`, all of which then run."""
+    readout: str = "last"
+
+    @property
+    def time_window(self) -> "Window":
+        from edgesent.plan import Window  # `--help` reads this module, and numpy is slow to load
+
+        return Window(self.window, self.stride)
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.embedding_width <= _MAX_UNITS:
+            raise EdgesentError(f"the embedding's width must be from 1 to {_MAX_UNITS}")
+        if self.vocabulary_size < _FEWEST_PIECES:
+            raise EdgesentError(f"the vocabulary must have room for {_FEWEST_PIECES} pieces")
+        if not 1 <= self.stride <= self.window <= _WIDEST_WINDOW:
+            raise EdgesentError(
+                f"the window is {self.window} and the stride {self.stride}; a window may be up to "
+                f"{_WIDEST_WINDOW} steps, and a longer stride than that would skip words"
+            )
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A network as people describe it. The defaults are the paper's."""
+
+    arch: str = "trapezoid"
+    n: int = DEFAULT_N
+    k: int = DEFAULT_K
+    depth: int = DEFAULT_DEPTH
+    embedding: int = Settings.embedding_width
+    vocabulary: int = Settings.vocabulary_size
+    window: int = 1
+    stride: int = 1
+
+    def applied_to(self, settings: Settings) -> Settings:
+        return replace(
+            settings,
+            architecture=self.arch,
+            units=layer_units(self.arch, self.n, self.k, self.depth),
+            embedding_width=self.embedding,
+            vocabulary_size=self.vocabulary,
+            window=self.window,
+            stride=self.stride,
+        )
+
+
+def adapting(trained: Settings) -> Settings:
+    """How to go on from a trained network: gently, and for as long as dev data improves."""
+    return replace(trained, batch_rows=Settings.batch_rows, learning_rate=0.001, decay=False)

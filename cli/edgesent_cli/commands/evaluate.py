@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 from edgesent.labels import class_indices
-from edgesent.metrics import evaluate
+from edgesent.metrics import doubt, evaluate
 from edgesent_cli.console import print_json, print_table
 from edgesent_cli.shared import load_classifier, read_options
 from edgesent_train.sources import load_test_examples
@@ -13,17 +13,12 @@ def run(arguments: Namespace) -> None:
     truth = class_indices(examples.labels, classifier.labels)
     predictions = classifier.predict_many(examples.texts)
     result = evaluate(truth, [[*p.scores.values()] for p in predictions], classifier.labels)
-    right_when_sure = [
-        prediction.label == classifier.labels[index]
-        for prediction, index in zip(predictions, truth, strict=True)
-        if not prediction.uncertain
-    ]
-    uncertain = 1 - len(right_when_sure) / result.rows
-    when_sure = sum(right_when_sure) / len(right_when_sure) if right_when_sure else None
+    right = [p.label == classifier.labels[at] for p, at in zip(predictions, truth, strict=True)]
+    doubts = doubt(right, [prediction.uncertain for prediction in predictions])
+    uncertain, when_sure = doubts.values()
 
     if arguments.json:
-        doubt = {"uncertain_share": uncertain, "accuracy_when_sure": when_sure}
-        print_json({"model": classifier.model_id, **vars(result), **doubt})
+        print_json({"model": classifier.model_id, **vars(result), **doubts})
         return
     low, high = result.accuracy_interval
     print(f"accuracy {result.accuracy:.1%} on {result.rows:,} rows (95%: {low:.1%} to {high:.1%})")

@@ -1,26 +1,37 @@
 import shlex
 from argparse import Namespace
+from dataclasses import fields, replace
 
+from edgesent.errors import EdgesentError
 from edgesent_cli.console import native_chatter_muted
 from edgesent_cli.shared import read_options
 from edgesent_train.corpus import load_corpus
 from edgesent_train.history import best_epoch
+from edgesent_train.origin import Origin
 from edgesent_train.run import Run
-from edgesent_train.settings import Settings, layer_units
+from edgesent_train.settings import Settings, Shape, adapting
 
 
 def run(arguments: Namespace) -> None:
-    settings = Settings(
-        architecture=arguments.arch,
-        units=layer_units(arguments.arch, arguments.n, arguments.k),
-        epochs=arguments.epochs,
-        seed=arguments.seed,
+    given = {field.name: getattr(arguments, field.name) for field in fields(Shape)}
+    shape = {name: value for name, value in given.items() if value is not None}
+    if arguments.parent and shape:
+        raise EdgesentError(f"--from keeps that network's shape; leave out --{min(shape)}")
+    parent = Run.find(arguments.parent) if arguments.parent else None
+    settings = adapting(parent.settings) if parent else Shape(**shape).applied_to(Settings())
+    settings = replace(settings, epochs=arguments.epochs, seed=arguments.seed)
+    options = read_options(arguments)
+    corpus = load_corpus(arguments.data, options, settings.seed, arguments.soft_labels)
+    vectors = arguments.vectors
+    origin = (
+        parent.as_origin(corpus.classes)
+        if parent
+        else Origin(vectors and vectors.name, (), vectors)
     )
-    corpus = load_corpus(arguments.data, read_options(arguments), settings.seed)
     with native_chatter_muted():
         from edgesent_train.fitting import fit
 
-    training = Run.start(arguments.out, corpus, settings)
+    training = Run.start(arguments.out, corpus, settings, origin)
     history = fit(training, corpus)
     best, parameters = best_epoch(history), training.weights().parameters()
     print(

@@ -1,0 +1,99 @@
+"""A Hugging Face transformer, as a teacher of labels or as a source of word vectors."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from tqdm import tqdm
+
+from edgesent.errors import ModelError
+from edgesent_train.weights import Floats
+
+_BATCH_TOKENS, _LONGEST_INPUT = 1024, 512
+
+
+def fastest_precision() -> torch.dtype:
+    """bfloat16 is much faster where the processor has it, and far slower where it has not."""
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+class _Transformer:
+    def __init__(self, name: str, kind: Any) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self._model, self._loading = kind.from_pretrained(
+                name, dtype=fastest_precision(), trust_remote_code=False, output_loading_info=True
+            )
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                name, trust_remote_code=False
+            )
+        except Exception as error:  # the hub, its HTTP client and each format raise their own
+            reason = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise ModelError(
+                f"cannot load {name!r} from a folder or from the Hugging Face hub ({reason})"
+            ) from error
+        self._model.to("cuda" if torch.cuda.is_available() else "cpu")
+
+    def _batches(self, ids: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
+        """Row numbers and their ids. A batch has one length, since not every model can pad."""
+        by_length = defaultdict(list)
+        for row, sequence in enumerate(ids):
+            by_length[len(sequence)].append(row)
+        for length, rows in by_length.items():
+            size = max(_BATCH_TOKENS // length, 1)
+            for start in range(0, len(rows), size):
+                batch = rows[start : start + size]
+                yield batch, torch.tensor([ids[row] for row in batch], device=self._model.device)
+
+
+class Teacher(_Transformer):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, transformers.AutoModelForSequenceClassification)
+        config = self._model.config
+        if self._loading["missing_keys"] or config.num_labels < 2:
+            raise ModelError(f"{name} is not a trained classifier of two or more labels")
+        if config.pad_token_id is None:
+            config.pad_token_id = -1  # a decoder refuses batches without one
+        self.labels = [config.id2label[at].removeprefix("LABEL_") for at in sorted(config.id2label)]
+        positions = getattr(config, "max_position_embeddings", _LONGEST_INPUT)
+        self._longest = min(self._tokenizer.model_max_length, positions, _LONGEST_INPUT)
+
+    @torch.inference_mode()
+    def scores(self, texts: list[str]) -> Floats:
+        """A text too long for the teacher gets the mean over its parts, weighted by length."""
+        parts = self._tokenizer(
+            texts, truncation=True, max_length=self._longest, return_overflowing_tokens=True
+        )
+        text_of = np.array(parts["overflow_to_sample_mapping"])
+        sums = np.zeros((len(texts), len(self.labels)), np.float32)
+        for rows, ids in self._batches(parts["input_ids"]):
+            scores = self._model(ids).logits.float().softmax(-1).cpu().numpy()
+            np.add.at(sums, text_of[rows], scores * ids.shape[1])
+        return np.asarray(sums / sums.sum(axis=1, keepdims=True))
+
+
+class Embedder(_Transformer):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, transformers.AutoModel)
+
+    @torch.inference_mode()
+    def views(self, words: Sequence[str]) -> tuple[list[str], Floats]:
+        """The words that the model can spell, each as it enters the model and as it leaves."""
+        spelt = self._tokenizer([f" {word}" for word in words], return_special_tokens_mask=True)
+        known = [
+            row
+            for row, ids in enumerate(spelt["input_ids"])
+            if self._tokenizer.unk_token_id not in ids and 0 in spelt["special_tokens_mask"][row]
+        ]
+        views = np.empty((2, len(known), self._model.config.hidden_size), np.float32)
+        batches = list(self._batches([spelt["input_ids"][row] for row in known]))
+        for rows, ids in tqdm(batches, "vectors", unit="batch", leave=False, disable=None):
+            states = self._model(ids, output_hidden_states=True).hidden_states
+            own = np.array(spelt["special_tokens_mask"][known[rows[0]]]) == 0
+            for view, state in zip(views, (states[0], states[-1]), strict=True):
+                view[rows] = state.float().cpu().numpy()[:, own].mean(axis=1)
+        return [words[row] for row in known], views

@@ -1,0 +1,102 @@
+"""The soft-label file: a line that names the labels, then a line of scores for each text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from edgesent.errors import DataError
+from edgesent.labels import class_indices
+from edgesent.limits import MAX_TEXT_CHARACTERS
+from edgesent.tables import plain
+from edgesent.tokenizer import is_blank
+from edgesent_train.weights import Floats
+
+FORMAT_VERSION = 1
+
+_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+
+
+@dataclass(frozen=True)
+class SoftLabels:
+    texts: list[str]
+    scores: Floats
+    """A row for each text and a column for each class."""
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def select(self, indices: list[int]) -> "SoftLabels":
+        return SoftLabels([self.texts[i] for i in indices], self.scores[indices])
+
+
+def header_line(labels: Sequence[str], **origin: str) -> bytes:
+    return orjson.dumps({"format": FORMAT_VERSION, "labels": labels, **origin}, option=_LINE)
+
+
+def score_lines(rows: SoftLabels) -> bytes:
+    return b"".join(
+        orjson.dumps({"text": text, "scores": scores}, option=_LINE)
+        for text, scores in zip(rows.texts, rows.scores, strict=True)
+    )
+
+
+def read_soft_labels(paths: Iterable[Path], classes: Sequence[str]) -> SoftLabels:
+    """The rows of all these files, scored over `classes`."""
+    texts, scores = [], [np.empty((0, len(classes)), np.float32)]
+    for path in paths:
+        labels, rows = _read(path)
+        texts += rows.texts
+        try:
+            scores.append(rows.scores @ _shares(labels, classes))
+        except DataError as error:
+            raise DataError(f"{path}: {error}; rename them with `teach --labels`") from None
+    return SoftLabels(texts, np.concatenate(scores))
+
+
+def _read(path: Path) -> tuple[list[str], SoftLabels]:
+    texts, scores, number = [], [], 1
+    try:
+        with path.open("rb") as file:
+            header = orjson.loads(file.readline())
+            if header["format"] != FORMAT_VERSION:
+                raise DataError(
+                    f"{path} holds soft labels of format {header['format']}, and this edgesent "
+                    f"reads format {FORMAT_VERSION}; upgrade edgesent"
+                )
+            labels = [str(label) for label in header["labels"]]
+            for number, line in enumerate(file, start=2):  # noqa: B007 - the error names it
+                if not line.strip():
+                    continue
+                row = orjson.loads(line)
+                if not _is_scored_text(row["text"], row["scores"], len(labels)):
+                    raise ValueError
+                texts.append(row["text"])
+                scores.append(row["scores"])
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError):
+        raise DataError(
+            f"{path}, line {number}: not soft labels as `edgesent teach` writes them"
+        ) from None
+    return labels, SoftLabels(texts, np.array(scores, np.float32).reshape(-1, len(labels)))
+
+
+def _is_scored_text(text: object, scores: list[float], labels: int) -> bool:
+    are_chances = len(scores) == labels and min(scores) >= 0 and abs(sum(scores) - 1) < 0.02
+    is_text = isinstance(text, str) and len(text) <= MAX_TEXT_CHARACTERS and not is_blank(text)
+    return are_chances and is_text
+
+
+def _shares(labels: Sequence[str], classes: Sequence[str]) -> Floats:
+    """What each label gives each class. Without a neutral class, neutral gives all the same."""
+    shares = np.full((len(labels), len(classes)), 1 / len(classes), np.float32)
+    keeps_neutral = "neutral" in map(plain, classes)
+    named = [at for at, label in enumerate(labels) if keeps_neutral or plain(label) != "neutral"]
+    indices = class_indices([labels[at] for at in named], classes)
+    if untaught := [name for at, name in enumerate(classes) if at not in indices]:
+        raise DataError(f"none of its labels is the class {untaught[0]!r}")
+    shares[named] = np.eye(len(classes))[indices]
+    return shares

@@ -1,0 +1,69 @@
+"""The English texts that the teacher labels."""
+
+import random
+import re
+from collections.abc import Iterable
+
+from edgesent_train.corpus import identity
+from recipes.augment import Augmenter
+from recipes.sources import NEUTRAL, Language
+
+_FILM_SENTENCES = 170_000
+_FEEDBACK = ("restaurants", "laptops", "services", "written")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"(])|(?:<br />|\n)+")
+# A sentence about "him" or about names mostly retells the plot, and holds no opinion.
+_RETELLING = re.compile(r"\b(?:[Hh]e|[Ss]he|him|her)\b|(?: [A-Z][a-z]+\b.*){3}")
+_FILM = re.compile(r"\b(?:movie|film)\b")
+_THINGS = (
+    "place", "restaurant", "hotel", "shop", "product", "phone", "app", "service", "food", "meal",
+    "device", "camera", "company", "room", "visit", "item",
+)  # fmt: skip
+
+
+def sentences(reviews: Iterable[str]) -> list[str]:
+    parts = (part.strip() for review in reviews for part in _SENTENCE_END.split(review))
+    return [part for part in dict.fromkeys(parts) if 2 <= len(part.split()) <= 28]
+
+
+def film_sentences(english: Language) -> list[str]:
+    """Opinions from IMDB. In some, the film becomes a thing that customers write about."""
+    sources, chooser = english.sources, random.Random(0)
+    test = set(sources.texts("imdb/test"))
+    reviews = [
+        r for r in sources.texts("imdb/train") + sources.texts("imdb/unsup") if r not in test
+    ]
+    opinions = [text for text in sentences(reviews) if not _RETELLING.search(text)]
+    texts = [
+        _FILM.sub(chooser.choice(_THINGS), text) if chooser.random() < 0.3 else text
+        for text in chooser.sample(opinions, min(_FILM_SENTENCES, len(opinions)))
+    ]
+    return [text for text in texts if text not in english.reserved]
+
+
+def real_texts(english: Language) -> dict[str, list[str]]:
+    texts = {subject: [text for text, _ in rows] for subject, rows in english.train.items()}
+    return texts | {"electronics": sentences(texts["electronics"])}
+
+
+def everyday_texts(english: Language, films: list[str]) -> list[str]:
+    """A sample of the language in which feedback counts for more than films do."""
+    real = real_texts(english)
+    feedback = [text for subject in _FEEDBACK for text in real[subject]]
+    return films + real["tweets"] + 3 * real["films"] + 3 * real["electronics"] + 8 * feedback
+
+
+def varied_texts(english: Language, words: list[str], augmenter: Augmenter) -> list[str]:
+    real = real_texts(english)
+    feedback = [text for subject in _FEEDBACK for text in real[subject]]
+    neutral_tweets = [text for text, rating in english.train["tweets"] if rating == NEUTRAL]
+    texts = [
+        *words,
+        *real["electronics"],
+        *neutral_tweets[-5000:],
+        *augmenter.vary(real["films"], 45_000),
+        *augmenter.vary(2 * feedback + real["electronics"], 85_000),
+        *augmenter.vary(real["tweets"], 25_000),
+    ]
+    distinct = {identity(text): text for text in texts if text not in english.reserved}
+    distinct.pop("", None)
+    return random.Random(0).sample(list(distinct.values()), len(distinct))

@@ -1,0 +1,50 @@
+"""Making a teacher: one pass of a pretrained encoder over rows that people labelled."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from tqdm import tqdm
+
+from edgesent.labels import SENTIMENTS
+from edgesent_train.batching import batches_by_length
+from edgesent_train.encoder import fastest_precision
+from recipes.sources import Rated
+
+_BATCH_ROWS, _MOST_TOKENS, _WARM_UP_SHARE = 32, 128, 0.08
+
+
+def tune(
+    encoder: str, rows: Sequence[Rated], out: Path, learning_rate: float, layers: range
+) -> None:
+    """Only `layers` learn. Those below them stay as they are, and those above are dropped."""
+    transformers.set_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        encoder, id2label=dict(enumerate(SENTIMENTS)), num_hidden_layers=layers.stop
+    )
+    model.base_model.embeddings.requires_grad_(False)
+    model.base_model.encoder.layer[: layers.start].requires_grad_(False)
+    ids = tokenizer([text for text, _ in rows], truncation=True, max_length=_MOST_TOKENS).input_ids
+    targets = torch.tensor([[1 - rating, rating] for _, rating in rows])
+    batches = batches_by_length(ids, _BATCH_ROWS, np.random.default_rng(0))
+
+    learning = [weight for weight in model.parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(learning, learning_rate, fused=True)
+    schedule = transformers.get_linear_schedule_with_warmup(
+        optimizer, round(_WARM_UP_SHARE * len(batches)), len(batches)
+    )
+    model.train()
+    for batch in tqdm(batches, "tuning", unit="batch", mininterval=10):
+        inputs = tokenizer.pad({"input_ids": [ids[row] for row in batch]}, return_tensors="pt")
+        with torch.autocast("cpu", enabled=fastest_precision() == torch.bfloat16):
+            logits = model(**inputs).logits
+        torch.nn.functional.cross_entropy(logits.float(), targets[batch]).backward()
+        torch.nn.utils.clip_grad_norm_(learning, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    tokenizer.save_pretrained(out)
+    model.save_pretrained(out)
