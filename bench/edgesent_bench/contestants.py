@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import orjson
 
+from edgesent import modelfile
 from edgesent.classifier import Classifier
 from edgesent.runtime import Interpreter
 from edgesent.tokenizer import PAD, Tokenizer
@@ -28,6 +29,13 @@ class Contestant:
     path: Path
     labels: tuple[str, ...]
     parameters: dict[str, int]
+
+    @classmethod
+    def of_model(cls, model: str | Path) -> "Contestant":
+        file = modelfile.read(model)
+        facts = file.describe()
+        name = f"{file.id}, {facts['quantization']}"
+        return cls(name, "edgesent", file.path, tuple(facts["labels"]), facts["parameters"])
 
     def load(self) -> Labeller:
         if self.route == "edgesent":

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from edgesent.errors import EdgesentError
 from edgesent.files import write_json
 from edgesent_bench.contestants import PEER_TOKENIZER, Contestant
 from edgesent_bench.onnx_peer import write_onnx
@@ -10,6 +11,8 @@ from edgesent_train.run import Run
 
 
 def make_peers(run: Run, folder: Path) -> list[Contestant]:
+    if run.settings.window > 1:
+        raise EdgesentError(f"{run.folder} has a time window, which the peers cannot run")
     weights, name = run.weights(), run.settings.architecture
     onnx, stock = folder / "peer.onnx", folder / "stock.tflite"
     write_onnx(weights, onnx)

@@ -11,7 +11,7 @@ from edgesent.config import AgentConfig, CallerConfig
 from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 
 _DATA = "a CSV or JSON Lines file, a folder of splits, sst2, imdb, or a hub dataset id"
-_MODEL = "a model file, or the name of a shipped model (default: en)"
+_MODEL = "a model file, or a shipped model: en (the default) or zh"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -109,7 +109,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_json(inspect)
 
     bench = command("bench", "measure speed and memory")
-    bench.add_argument("models", nargs="*", default=["en"], metavar="MODEL", help=_MODEL)
+    bench.add_argument("models", nargs="*", metavar="MODEL", help="default: the shipped ones")
     bench.add_argument("--data", metavar="DATA", help=f"the texts to time: {_DATA}")
     bench.add_argument(
         "--peers",

@@ -7,15 +7,14 @@ import numpy as np
 
 from edgesent.labels import SENTIMENTS
 from edgesent.tokenizer import split_words
-from edgesent_train.corpus import Corpus
 from edgesent_train.softlabels import SoftLabels, read_soft_labels
 from edgesent_train.vectors import commonest_words
 from edgesent_train.vocabulary import learn_vocabulary
 from recipes import en_texts
 from recipes.augment import Augmenter
 from recipes.sources import NEUTRAL, Language, Rated, written
-from recipes.steps import as_examples, as_soft_labels, ask
-from recipes.student import Material
+from recipes.steps import as_soft_labels, ask
+from recipes.student import Material, corpus_of
 from recipes.typing_habits import Typist
 
 _ENCODER = "FacebookAI/roberta-base"
@@ -42,16 +41,8 @@ def gather(english: Language, work: Path) -> Material:
     ]
     taught = read_soft_labels(files, SENTIMENTS)
     rated = as_soft_labels(english.reserved.spare(_rated_rows(english)))
-    lessons = SoftLabels(taught.texts + rated.texts, np.vstack([taught.scores, rated.scores]))
-    train, dev = (
-        as_examples(row for rows in split.values() for row in rows)
-        for split in (english.train, english.dev)
-    )
-    corpus = Corpus(
-        "en recipe", SENTIMENTS, train, dev, as_examples(english.test["films"]), lessons
-    )
-    pieces = _ranked_pieces(everyday, taught)
-    return Material(corpus, vectors, lambda size: pieces[:size])
+    corpus = corpus_of("en", english, "films", [taught, rated])
+    return Material(corpus, vectors, _ranked_pieces(everyday, taught))
 
 
 def _teachers_rows(english: Language) -> list[Rated]:

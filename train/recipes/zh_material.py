@@ -6,20 +6,50 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from edgesent.labels import SENTIMENTS
 from edgesent.tokenizer import RESERVED_PIECES, split_words
-from edgesent_train.corpus import Corpus
-from recipes.sources import Language, Rated, written
-from recipes.steps import as_examples, as_soft_labels, ask
-from recipes.student import Material
+from edgesent_train.softlabels import SoftLabels
+from recipes.ngrams import Ngrams
+from recipes.sources import NEUTRAL, Language, Rated, written
+from recipes.steps import as_soft_labels, ask
+from recipes.student import Material, corpus_of
 from recipes.typing_habits import Typist
 
-ENCODER = "google-bert/bert-base-chinese"
+_ENCODER = "google-bert/bert-base-chinese"
 _CLAUSE = re.compile(r"[^，。！？；,!?; ]+[，。！？；,!?; ]*")
 _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?")
 
 
-def clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
+def gather(chinese: Language, work: Path) -> Material:
+    train = chinese.train
+    texts = {subject: [text for text, _ in rows] for subject, rows in train.items()}
+    posts = [_EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/all")]
+    everyday = [*texts["shopping"], *texts["weibo"], *3 * texts["written"], *posts[::4]]
+    vectors = ask("vectors", _ENCODER, lambda: everyday, work / "words.vec")
+    unlabelled = {
+        "shopping": _clause_runs(texts["shopping"], 90_000),
+        "weibo": [*_clause_runs(texts["weibo"], 25_000), *_clause_runs(posts, 25_000)],
+    }
+    parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese)))]
+    for subject, runs in unlabelled.items():
+        runs = [text for text in dict.fromkeys(runs) if text not in chinese.reserved]
+        teacher = Ngrams([row for row in train[subject] + train["written"] if row[1] != NEUTRAL])
+        parts.append(SoftLabels(runs, teacher.scores(runs)))
+    pieces = _ranked_pieces(everyday)
+    return Material(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
+
+
+def _rated_rows(chinese: Language) -> list[Rated]:
+    typist = Typist(chinese.train["written"])
+    return [
+        *4 * chinese.train["written"],
+        *(typist.emoji_alone() for _ in range(3000)),
+        *(typist.with_emoji() for _ in range(3000)),
+        *(typist.with_address() for _ in range(500)),
+        *(typist.paragraph("。") for _ in range(500)),
+    ]
+
+
+def _clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
     chooser = random.Random(0)
     for text in chooser.choices(texts, k=count):
         if clauses := _CLAUSE.findall(text):
@@ -27,7 +57,7 @@ def clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
             yield "".join(clauses[start : start + chooser.randint(1, 4)])[:60]
 
 
-def ranked_pieces(texts: Sequence[str]) -> list[str]:
+def _ranked_pieces(texts: Sequence[str]) -> list[str]:
     """No Latin words, so that English is unreadable to this model, and so `uncertain`."""
     counts = Counter(word for text in texts for word in split_words(text))
     emoji = [word for text, _ in written("emoji") for word in split_words(text)]

@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from edgesent import modelfile
 from edgesent.files import write_json
+from edgesent.modelfile import shipped_models
 from edgesent_bench.contestants import Contestant
 from edgesent_bench.measure import bundled_texts, measure
 from edgesent_cli.console import native_chatter_muted, print_table
@@ -28,7 +28,8 @@ _COLUMNS = {
 
 def run(arguments: Namespace) -> None:
     check_out(arguments)
-    contestants = [_contestant(modelfile.read(model)) for model in arguments.models]
+    models = arguments.models or sorted(shipped_models())
+    contestants = [Contestant.of_model(model) for model in models]
     if arguments.data:
         examples = load_test_examples(arguments.data, read_options(arguments))
     else:
@@ -46,12 +47,6 @@ def run(arguments: Namespace) -> None:
     write_json(arguments.out, report)
     print(f"{report['machine']['processor']}, one thread, {report['texts']:,} texts\n")
     _print_results(report["results"])
-
-
-def _contestant(file: modelfile.ModelFile) -> Contestant:
-    facts = file.describe()
-    name = f"{file.id}, {facts['quantization']}"
-    return Contestant(name, "edgesent", file.path, tuple(facts["labels"]), facts["parameters"])
 
 
 def _print_results(results: list[dict[str, Any]]) -> None:

@@ -28,6 +28,10 @@ def print_description(file: ModelFile) -> None:
         "trained on": f"{facts['data']['name']}, {facts['data']['rows']['train']:,} rows",
         "uncertain": f"below a confidence of {facts['threshold']}",
     }
+    if facts["window"] > 1:
+        lines["network"] += ", window {window}, stride {stride}".format(**facts)
+    if taught := facts["data"]["rows"].get("taught"):
+        lines["trained on"] += f" and {taught:,} with soft labels"
     for split, result in facts["held_out"].items():
         lines[split] = (
             "accuracy {accuracy:.2%} on {rows:,} rows ({keras_accuracy:.2%} in Keras)".format(

@@ -1,0 +1,35 @@
+"""Rebuilds the shipped English model, and measures it beside its teacher and its normal twin."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from edgesent.files import write_json
+from edgesent_train.settings import Shape
+from recipes import en_data, scorecard
+from recipes.en_material import gather
+from recipes.steps import RECORDS, parser_for, run
+from recipes.student import STUDENT, build, ship
+
+SHAPE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=2, stride=2)
+TRAINING = replace(STUDENT, epochs=8)
+_PUBLIC_TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def recipe(arguments: Namespace) -> None:
+    english, work = en_data.load(arguments.data), arguments.work
+    material = gather(english, work)
+    model = build(material, SHAPE.applied_to(TRAINING), work / "en.tflite")
+    normal = replace(SHAPE, arch="normal").applied_to(TRAINING)
+    twin = build(material, normal, work / "en-normal.tflite")
+    ship(model)
+    cards = {
+        "en": scorecard.of_model(model, english.test),
+        "normal": scorecard.of_model(twin, english.test),
+        "teacher": scorecard.of_teacher(work / "teacher", english.test, work / "teacher.jsonl"),
+        _PUBLIC_TEACHER: scorecard.of_teacher(_PUBLIC_TEACHER, english.test, work / "peer.jsonl"),
+    }
+    write_json(RECORDS / "en.json", cards)
+
+
+if __name__ == "__main__":
+    run(parser_for("en", en_data.CREDITS), recipe)

@@ -1,0 +1,73 @@
+"""Trains each shape briefly on the English material, then measures them side by side."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from edgesent.classifier import Classifier
+from edgesent.files import write_json
+from edgesent_bench.contestants import Contestant
+from edgesent_bench.measure import measure
+from edgesent_train.settings import Shape
+from edgesent_train.softlabels import SoftLabels
+from recipes import en_data
+from recipes.en_material import gather
+from recipes.steps import RECORDS, as_examples, parser_for, run
+from recipes.student import STUDENT, Material, build
+
+_CENTRE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=2, stride=2)
+# All but the first change one thing about it.
+SHAPES = {
+    "centre": _CENTRE,
+    "no-window": replace(_CENTRE, window=1, stride=1),
+    "window-3-stride-1": replace(_CENTRE, window=3, stride=1),
+    "window-3-stride-3": replace(_CENTRE, window=3, stride=3),
+    "window-4-stride-4": replace(_CENTRE, window=4, stride=4),
+    "n-32": replace(_CENTRE, n=32, k=9),
+    "n-80": replace(_CENTRE, n=80),
+    "k-9": replace(_CENTRE, k=9),
+    "depth-2": replace(_CENTRE, depth=2),
+    "embedding-24": replace(_CENTRE, embedding=24),
+    "vocabulary-7000": replace(_CENTRE, vocabulary=7000),
+}
+_TRAINING = replace(STUDENT, epochs=1)
+_CHECK_ROWS, _ROUNDS = 10_000, 5
+
+
+def recipe(arguments: Namespace) -> None:
+    english = en_data.load(arguments.data)
+    material, check = hold_out(gather(english, arguments.work))
+    models = [train(material, name, arguments.work) for name in SHAPES]
+    contestants = [Contestant.of_model(model) for model in models]
+    record = measure(contestants, as_examples(english.dev["films"]), _ROUNDS)
+    for result, shape, model in zip(record["results"], SHAPES.values(), models, strict=True):
+        classifier = Classifier.load(model)
+        result["shape"] = shape
+        result["dev_accuracy"] = classifier.file.describe()["held_out"]["dev"]["accuracy"]
+        result["agreement"] = _agreement(classifier, check)
+    write_json(RECORDS / "shapes.json", record)
+
+
+def hold_out(material: Material) -> tuple[Material, SoftLabels]:
+    """The dev rows are too few to tell close shapes apart, so some of the teacher's join them."""
+    taught = material.corpus.taught
+    rows = list(range(len(taught)))
+    corpus = replace(material.corpus, taught=taught.select(rows[_CHECK_ROWS:]))
+    return replace(material, corpus=corpus), taught.select(rows[:_CHECK_ROWS])
+
+
+def train(material: Material, name: str, work: Path) -> Path:
+    return build(material, SHAPES[name].applied_to(_TRAINING), work / "shapes" / f"{name}.tflite")
+
+
+def _agreement(classifier: Classifier, check: SoftLabels) -> float:
+    scores = [list(p.scores.values()) for p in classifier.predict_many(check.texts)]
+    return float(np.mean(np.argmax(scores, axis=1) == check.scores.argmax(axis=1)))
+
+
+if __name__ == "__main__":
+    parser = parser_for("search", en_data.CREDITS)
+    parser.set_defaults(work=Path("runs", "en"))
+    run(parser, recipe)

@@ -1,0 +1,37 @@
+"""Rebuilds the shipped Chinese model, and measures it."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from edgesent.examples import ReadOptions, read_texts
+from edgesent.files import write_json
+from edgesent_train.settings import Shape
+from recipes import scorecard, zh_data
+from recipes.steps import RECORDS, parser_for, run
+from recipes.student import STUDENT, build, ship
+from recipes.zh_material import gather
+
+SHAPE = Shape(n=64, k=17, embedding=64, vocabulary=6000, window=3, stride=3)
+TRAINING = replace(STUDENT, epochs=8)
+
+
+def recipe(arguments: Namespace) -> None:
+    withheld = [text for path in arguments.withhold for text in read_texts(path, ReadOptions())]
+    chinese, work = zh_data.load(arguments.data, withheld), arguments.work
+    model = build(gather(chinese, work), SHAPE.applied_to(TRAINING), work / "zh.tflite")
+    ship(model)
+    write_json(RECORDS / "zh.json", {"zh": scorecard.of_model(model, chinese.test)})
+
+
+if __name__ == "__main__":
+    parser = parser_for("zh", zh_data.CREDITS)
+    parser.add_argument(
+        "--withhold",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="learn from no text of these files",
+    )
+    run(parser, recipe)
