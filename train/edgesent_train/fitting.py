@@ -53,7 +53,6 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         settings.time_window,
         settings.dropout,
         origin.get("vectors"),
-        settings.readout,
     )
     if "embedding" in origin:
         network.load(Weights.from_arrays(origin, settings.time_window))

@@ -27,11 +27,9 @@ class Network(keras.Model):  # type: ignore[misc]
         window: Window,
         dropout: float = 0.0,
         pretrained: Floats | None = None,
-        readout: str = "last",
     ) -> None:
         super().__init__()
         self.window = window
-        self.readout = readout
         self.embedding = (
             keras.layers.Embedding(pieces, width)
             if pretrained is None
@@ -39,9 +37,7 @@ class Network(keras.Model):  # type: ignore[misc]
         )
         self.dropout = keras.layers.Dropout(dropout)
         self.stack = [
-            keras.layers.Bidirectional(
-                keras.layers.LSTM(size, return_sequences=depth < len(units) or readout != "last")
-            )
+            keras.layers.Bidirectional(keras.layers.LSTM(size, return_sequences=depth < len(units)))
             for depth, size in enumerate(units, start=1)
         ]
         self.head = keras.layers.Dense(1 if labels == 2 else labels)
@@ -60,8 +56,6 @@ class Network(keras.Model):  # type: ignore[misc]
                 if depth and self.window != Window():
                     vectors, mask = _window_means(vectors, mask, self.window)
                 vectors = layer(self.dropout(vectors, training=training), mask=mask)
-        if self.readout == "max":
-            vectors = tf.reduce_max(tf.where(mask[..., None], vectors, -1.0), axis=1)
         logits = self.head(self.dropout(vectors, training=training))
         # A sigmoid of z is the softmax of [0, z], so one loss serves any number of labels.
         return tf.pad(logits, [[0, 0], [1, 0]]) if self.head.units == 1 else logits

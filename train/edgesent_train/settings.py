@@ -54,7 +54,6 @@ class Settings:
     stride: int = 1
     decay: bool = False
     """Whether the learning rate falls to zero over `epochs`, all of which then run."""
-    readout: str = "last"
 
     @property
     def time_window(self) -> "Window":

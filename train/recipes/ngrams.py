@@ -6,9 +6,13 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from edgesent.metrics import softmax
 from edgesent.tokenizer import split_words
 from edgesent_train.weights import Floats
 from recipes.sources import Rated
+
+# Fitted to whole reviews, it is too unsure of a clause, which has few n-grams to add up.
+_SHARPENING = 2
 
 
 class Ngrams:
@@ -20,9 +24,10 @@ class Ngrams:
         positive = np.array([rating > 0.5 for _, rating in rows])
         ups, downs = (1 + np.asarray(seen[side].sum(axis=0)) for side in (positive, ~positive))
         self._ratios = np.log(ups / ups.sum() * downs.sum() / downs)
-        self._regression = LogisticRegression(C=0.5, solver="liblinear", dual=True, random_state=0)
+        self._regression = LogisticRegression(C=0.5, solver="liblinear")
         self._regression.fit(seen.multiply(self._ratios).tocsr(), positive)
 
     def scores(self, texts: list[str]) -> Floats:
         seen = self._counter.transform(texts).multiply(self._ratios).tocsr()
-        return np.ascontiguousarray(self._regression.predict_proba(seen), np.float32)
+        logits = np.outer(self._regression.decision_function(seen), [0, _SHARPENING])
+        return softmax(logits).astype(np.float32)

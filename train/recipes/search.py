@@ -17,14 +17,13 @@ from recipes.en_material import gather
 from recipes.steps import RECORDS, as_examples, parser_for, run
 from recipes.student import STUDENT, Material, build
 
-_CENTRE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=2, stride=2)
+_CENTRE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=3, stride=3)
 # All but the first change one thing about it.
 SHAPES = {
     "centre": _CENTRE,
     "no-window": replace(_CENTRE, window=1, stride=1),
     "window-3-stride-1": replace(_CENTRE, window=3, stride=1),
-    "window-3-stride-3": replace(_CENTRE, window=3, stride=3),
-    "window-4-stride-4": replace(_CENTRE, window=4, stride=4),
+    "window-2-stride-2": replace(_CENTRE, window=2, stride=2),
     "n-32": replace(_CENTRE, n=32, k=9),
     "n-80": replace(_CENTRE, n=80),
     "k-9": replace(_CENTRE, k=9),

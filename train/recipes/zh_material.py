@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from edgesent.tokenizer import RESERVED_PIECES, split_words
+from edgesent.tokenizer import RESERVED_PIECES, is_blank, split_words
 from edgesent_train.softlabels import SoftLabels
 from recipes.ngrams import Ngrams
 from recipes.sources import NEUTRAL, Language, Rated, written
@@ -22,17 +22,17 @@ _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?"
 def gather(chinese: Language, work: Path) -> Material:
     train = chinese.train
     texts = {subject: [text for text, _ in rows] for subject, rows in train.items()}
-    posts = [_EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/all")]
+    posts = [_EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/partial")]
     everyday = [*texts["shopping"], *texts["weibo"], *3 * texts["written"], *posts[::4]]
     vectors = ask("vectors", _ENCODER, lambda: everyday, work / "words.vec")
     unlabelled = {
-        "shopping": _clause_runs(texts["shopping"], 90_000),
-        "weibo": [*_clause_runs(texts["weibo"], 25_000), *_clause_runs(posts, 25_000)],
+        "shopping": [*_clause_runs(texts["shopping"], 70_000)],
+        "weibo": [*_clause_runs(texts["weibo"], 90_000), *_clause_runs(posts, 10_000)],
     }
     parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese)))]
     for subject, runs in unlabelled.items():
-        runs = [text for text in dict.fromkeys(runs) if text not in chinese.reserved]
-        teacher = Ngrams([row for row in train[subject] + train["written"] if row[1] != NEUTRAL])
+        runs = [t for t in dict.fromkeys(runs) if not is_blank(t) and t not in chinese.reserved]
+        teacher = Ngrams([row for row in train[subject] + 3 * train["written"] if row[1] != NEUTRAL])
         parts.append(SoftLabels(runs, teacher.scores(runs)))
     pieces = _ranked_pieces(everyday)
     return Material(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
@@ -41,7 +41,8 @@ def gather(chinese: Language, work: Path) -> Material:
 def _rated_rows(chinese: Language) -> list[Rated]:
     typist = Typist(chinese.train["written"])
     return [
-        *4 * chinese.train["written"],
+        *8 * chinese.train["written"],
+        *chinese.train["weibo"],
         *(typist.emoji_alone() for _ in range(3000)),
         *(typist.with_emoji() for _ in range(3000)),
         *(typist.with_address() for _ in range(500)),

@@ -1,0 +1,56 @@
+import gzip
+import json
+
+import pytest
+
+from edgesent import DataError
+from recipes import zh_data
+from recipes.sources import NEUTRAL, Language, Sources, written
+from recipes.typing_habits import Typist
+
+
+def write_corpus(path, texts):
+    path.parent.mkdir(exist_ok=True)
+    lines = (json.dumps({"text": text, "label": at % 2}) for at, text in enumerate(texts))
+    path.write_bytes(gzip.compress("\n".join(lines).encode()))
+
+
+def texts_of(subjects):
+    return {text for rows in subjects.values() for text, _ in rows}
+
+
+def test_a_held_out_text_leaves_training_however_it_is_typed(tmp_path):
+    train = {"a": [("Don’t  GO", 0), ("fine", 1), ("It opens at 9", NEUTRAL), ("kept", 1)]}
+    dev, test = {"b": [("don't go", 0)]}, {"c": [("it opens at 9", NEUTRAL)]}
+    language = Language.apart(Sources(tmp_path, {}), train, dev, test, ["Fine"])
+    assert language.train == {"a": [("kept", 1)]}
+
+
+def test_chinese_splits_share_no_text_and_leave_out_the_withheld(tmp_path):
+    reviews = [f"评论{number}" for number in range(4000)]
+    posts = [f"微博{number}" for number in range(1000)]
+    write_corpus(tmp_path / "online_shopping_10_cats/all.jsonl.gz", reviews + reviews[:500])
+    write_corpus(tmp_path / "weibo2018/train.jsonl.gz", posts)
+    write_corpus(tmp_path / "weibo2018/test.jsonl.gz", posts[:50])
+    chinese = zh_data.load(tmp_path, reviews[:100])
+    train, dev, test = map(texts_of, (chinese.train, chinese.dev, chinese.test))
+    assert len(chinese.test["shopping"]) == 800
+    assert len(train) + len(dev) + len(test) == len(train | dev | test)
+    assert not (train | dev) & set(reviews[:100])
+
+
+def test_a_missing_corpus_is_named_with_its_source(tmp_path):
+    with pytest.raises(DataError, match=r"all\.jsonl\.gz is missing.*ChineseNlpCorpus"):
+        zh_data.load(tmp_path, [])
+
+
+def test_retyped_rows_keep_their_rating():
+    typist = Typist([("lovely", 1), ("horrid", 0), ("tuesday", NEUTRAL)])
+    moods = dict(written("emoji"))
+    for _ in range(100):
+        text, rating = typist.paragraph(". ")
+        assert (text.count("lovely") > text.count("horrid")) == rating
+        text, rating = typist.with_emoji()
+        word, emoji = text.split(" ", 1)
+        expected = {"lovely": 1, "horrid": 0, "tuesday": moods[emoji]}[word]
+        assert rating == pytest.approx(expected, abs=0.11)
