@@ -10,8 +10,8 @@ from recipes.en_material import gather
 from recipes.steps import RECORDS, parser_for, run
 from recipes.student import STUDENT, build, ship
 
-SHAPE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=2, stride=2)
-TRAINING = replace(STUDENT, epochs=8)
+SHAPE = Shape(n=48, k=17, depth=2, embedding=40, vocabulary=19_000, window=3, stride=3)
+TRAINING = replace(STUDENT, epochs=5, learning_rate=0.006, perturbation=0.6)
 _PUBLIC_TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 

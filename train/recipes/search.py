@@ -12,13 +12,13 @@ from edgesent_bench.contestants import Contestant
 from edgesent_bench.measure import measure
 from edgesent_train.settings import Shape
 from edgesent_train.softlabels import SoftLabels
-from recipes import en_data
+from recipes import en, en_data
 from recipes.en_material import gather
 from recipes.steps import RECORDS, as_examples, parser_for, run
 from recipes.student import STUDENT, Material, build
 
 _CENTRE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=3, stride=3)
-# All but the first change one thing about it.
+# Those between the first and the last change one thing about it.
 SHAPES = {
     "centre": _CENTRE,
     "no-window": replace(_CENTRE, window=1, stride=1),
@@ -30,6 +30,7 @@ SHAPES = {
     "depth-2": replace(_CENTRE, depth=2),
     "embedding-24": replace(_CENTRE, embedding=24),
     "vocabulary-7000": replace(_CENTRE, vocabulary=7000),
+    "shipped": en.SHAPE,
 }
 _TRAINING = replace(STUDENT, epochs=1)
 _CHECK_ROWS, _ROUNDS = 10_000, 5
