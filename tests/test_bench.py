@@ -5,6 +5,7 @@ import numpy as np
 from edgesent_bench import contestants
 from edgesent_bench.onnx_peer import write_onnx
 from edgesent_train.network import Network
+from edgesent_train.run import SHIPPED
 from support.corpora import random_weights
 
 
@@ -13,6 +14,11 @@ def test_the_onnx_peer_computes_the_same_network(tmp_path):
     write_onnx(weights, tmp_path / "peer.onnx")
     logits = contestants._onnxruntime(tmp_path / "peer.onnx")(ids)
     np.testing.assert_allclose(logits, Network.from_weights(weights).logits([ids]), atol=0.05)
+
+
+def test_peers_refuse_a_network_that_they_would_compute_wrongly(cli, tmp_path):
+    done = cli("bench", "en", "--peers", SHIPPED / "en", "--out", tmp_path / "result.json")
+    assert (done.status, "time window" in done.err) == (1, True)
 
 
 def test_models_and_peers_are_measured_in_one_run(cli, model_files, run_folder, reviews, tmp_path):

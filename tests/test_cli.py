@@ -79,8 +79,8 @@ def test_inspect_describes_the_file(cli):
     facts = json.loads(cli("inspect", "--json").out)
     assert Path(facts["path"]).stat().st_size == facts["bytes"]
     assert facts["labels"] == ["negative", "positive"]
-    assert facts["parameters"] == {"network": 675_813, "embedding": 1_024_000}
-    assert "trapezoid 128/97/66" in cli("inspect").out
+    assert facts["parameters"] == {"network": 67_265, "embedding": 760_000}
+    assert "trapezoid 48/32, window 3, stride 3" in cli("inspect").out
 
 
 def test_the_demo_makes_real_requests():

@@ -51,7 +51,7 @@ def test_the_shipped_graph_has_builtin_ops_int8_matrices_and_no_variables():
             if code in (ops.BATCH_MATMUL, ops.GATHER):
                 matrices.append(subgraph.tensors[operator.inputs[int(code == ops.BATCH_MATMUL)]])
     assert {matrix.type for matrix in matrices} == {schema.TensorType.INT8}
-    assert [8000, 128] in [matrix.shape.tolist() for matrix in matrices]
+    assert [19_000, 40] in [matrix.shape.tolist() for matrix in matrices]
 
 
 def test_xnnpack_takes_the_first_layer_in_one_piece():

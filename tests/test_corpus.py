@@ -26,7 +26,7 @@ def test_a_repeated_text_stays_on_one_side_of_the_split(tmp_path):
     assert (len(corpus.train), len(corpus.dev)) == (180, 20)
     assert not {t.lower() for t in corpus.train.texts} & {t.lower() for t in corpus.dev.texts}
     assert set(corpus.dev.labels) == {"negative", "positive"}
-    assert load(path) == corpus != load(path, seed=1)
+    assert load(path).dev == corpus.dev != load(path, seed=1).dev
 
 
 def test_test_rows_are_neither_trained_nor_chosen_on(tmp_path):

@@ -12,6 +12,7 @@ from edgesent.examples import ReadOptions
 from edgesent_train.corpus import load_corpus
 from edgesent_train.fitting import fit
 from edgesent_train.run import Run
+from edgesent_train.softlabels import read_soft_labels
 
 STORED = Path(__file__).with_name("stored")
 
@@ -24,6 +25,12 @@ def assert_scores_as_stored(model):
 
 def test_a_format_1_model_gives_its_scores():
     assert_scores_as_stored(STORED / "model-1.tflite")
+
+
+def test_a_format_1_soft_label_file_is_read():
+    rows = read_soft_labels([STORED / "soft-labels-1.jsonl"], ("negative", "positive"))
+    assert rows.texts == ["Quick and kind", "太慢了"]
+    assert rows.scores.tolist() == [[0.125, 0.875], [0.75, 0.25]]
 
 
 def test_a_format_1_run_converts_and_resumes(cli, tmp_path):

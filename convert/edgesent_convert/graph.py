@@ -31,7 +31,7 @@ def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
             else:
                 x = stage.receive((2, window * _STEPS * lanes, layer.kernel.shape[1]))
                 x = stage.add_up(x, window)
-                layer = replace(layer, kernel=layer.kernel / window)
+                layer = replace(layer, kernel=layer.kernel / np.float32(window))
             stage.recur(x, layer, lanes)
         stage = _Stage(model.signature(head_signature(lanes)), int8)
         x = stage.receive((lanes, len(weights.head_kernel)))

@@ -36,7 +36,7 @@ class _Transformer:
             raise ModelError(
                 f"cannot load {name!r} from a folder or from the Hugging Face hub ({reason})"
             ) from error
-        self._model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._model.requires_grad_(False).to("cuda" if torch.cuda.is_available() else "cpu")
 
     def _batches(self, ids: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
         """Row numbers and their ids. A batch has one length, since not every model can pad."""
@@ -62,7 +62,6 @@ class Teacher(_Transformer):
         positions = getattr(config, "max_position_embeddings", _LONGEST_INPUT)
         self._longest = min(self._tokenizer.model_max_length, positions, _LONGEST_INPUT)
 
-    @torch.inference_mode()
     def scores(self, texts: list[str]) -> Floats:
         """A text too long for the teacher gets the mean over its parts, weighted by length."""
         parts = self._tokenizer(
@@ -80,7 +79,6 @@ class Embedder(_Transformer):
     def __init__(self, name: str) -> None:
         super().__init__(name, transformers.AutoModel)
 
-    @torch.inference_mode()
     def views(self, words: Sequence[str]) -> tuple[list[str], Floats]:
         """The words that the model can spell, each as it enters the model and as it leaves."""
         spelt = self._tokenizer([f" {word}" for word in words], return_special_tokens_mask=True)

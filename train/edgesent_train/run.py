@@ -38,7 +38,7 @@ class Run:
     def start(cls, folder: Path, corpus: Corpus, settings: Settings, origin: Origin) -> "Run":
         """Begin a run, or take up the one in `folder` if it is the same but for its epochs."""
         rows = {split: len(getattr(corpus, split)) for split in ("train", "dev", "test", "taught")}
-        data = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
+        data: dict[str, Any] = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
         data["started_from"] = origin.name
         run = cls(folder, settings, corpus.classes, data)
         if (folder / "settings.json").exists():
@@ -109,7 +109,9 @@ class Run:
         if not self._has("weights.npz") and not self._has("history.json"):
             raise ModelError(f"{self.folder} has no finished epoch; run `edgesent train` again")
         with _reading(self.folder / "weights.npz") as contents:
-            return Weights.from_arrays(np.load(io.BytesIO(contents)), self.settings.time_window)
+            stored = np.load(io.BytesIO(contents))  # the shipped runs hold float16
+            arrays = {name: array.astype(np.float32) for name, array in stored.items()}
+            return Weights.from_arrays(arrays, self.settings.time_window)
 
     def history(self) -> list[Epoch]:
         with _reading(self.folder / "history.json") as contents:

@@ -11,7 +11,7 @@ from recipes.steps import RECORDS, parser_for, run
 from recipes.student import STUDENT, build, ship
 
 SHAPE = Shape(n=48, k=17, depth=2, embedding=40, vocabulary=19_000, window=3, stride=3)
-TRAINING = replace(STUDENT, epochs=5, learning_rate=0.006, perturbation=0.6)
+TRAINING = replace(STUDENT, epochs=4, learning_rate=0.008, dropout=0.2, token_dropout=0.05)
 _PUBLIC_TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 

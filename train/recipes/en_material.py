@@ -21,7 +21,7 @@ _ENCODER = "FacebookAI/roberta-base"
 _SPELLING_PIECES = 2000
 
 
-def gather(english: Language, work: Path) -> Material:
+def gather(english: Language, work: Path, long_rows: int = 3000) -> Material:
     teacher = work / "teacher"
     if not (teacher / "model.safetensors").exists():
         from recipes.tuning import tune
@@ -40,7 +40,7 @@ def gather(english: Language, work: Path) -> Material:
         ask("teach", teacher, varied, work / "varied.jsonl"),
     ]
     taught = read_soft_labels(files, SENTIMENTS)
-    rated = as_soft_labels(english.reserved.spare(_rated_rows(english)))
+    rated = as_soft_labels(english.reserved.spare(_rated_rows(english, long_rows)))
     corpus = corpus_of("en", english, "films", [taught, rated])
     return Material(corpus, vectors, _ranked_pieces(everyday, taught))
 
@@ -61,7 +61,7 @@ def _teachers_rows(english: Language) -> list[Rated]:
     ]
 
 
-def _rated_rows(english: Language) -> list[Rated]:
+def _rated_rows(english: Language, long_rows: int) -> list[Rated]:
     """Beyond one sight of each polar row: the neutral rows, repeats of feedback, and habits."""
     train = english.train
     feedback = [*train["restaurants"], *train["laptops"], *train["written"]]
@@ -79,6 +79,7 @@ def _rated_rows(english: Language) -> list[Rated]:
         *(typist.with_address() for _ in range(2000)),
         *(typist.with_typo() for _ in range(12_000)),
         *(typist.paragraph(". ") for _ in range(2000)),
+        *(typist.buried() for _ in range(long_rows)),
     ]
 
 

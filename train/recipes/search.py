@@ -38,7 +38,7 @@ _CHECK_ROWS, _ROUNDS = 10_000, 5
 
 def recipe(arguments: Namespace) -> None:
     english = en_data.load(arguments.data)
-    material, check = hold_out(gather(english, arguments.work))
+    material, check = hold_out(gather(english, arguments.work, long_rows=0))
     models = [train(material, name, arguments.work) for name in SHAPES]
     contestants = [Contestant.of_model(model) for model in models]
     record = measure(contestants, as_examples(english.dev["films"]), _ROUNDS)

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -64,5 +65,8 @@ def ship(model: Path) -> None:
     shutil.copy(model, ROOT / "device" / "edgesent" / "models")
     shipped = SHIPPED / model.stem
     shipped.mkdir(parents=True, exist_ok=True)
-    for name in ("settings.json", "tokenizer.json", "weights.npz", "history.json"):
+    for name in ("settings.json", "tokenizer.json", "history.json"):
         shutil.copy(model.with_suffix("") / name, shipped)
+    arrays = Run.open(model.with_suffix("")).weights().to_arrays()
+    halved: dict[str, Any] = {name: array.astype(np.float16) for name, array in arrays.items()}
+    np.savez(shipped / "weights.npz", **halved)

@@ -56,6 +56,15 @@ class Typist:
         self._random.shuffle(ratings)
         return "".join(self._text(r).rstrip(".!。") + full_stop for r in ratings), rating
 
+    def buried(self) -> Rated:
+        """One opinion at an end of a long run of facts. Without these, an LSTM's state drifts."""
+        size = round(40 * 10 ** self._random.random())
+        facts = " ".join(self._text(NEUTRAL) for _ in range(size)).split()
+        filler = " ".join((facts[: self._random.choice((1, 1, 3, 8, size))] * size)[:size])
+        rating = self._random.choice((0.0, 1.0))
+        opinion = f"{self._text(rating)} {self._text(rating)}"
+        return self._random.choice((f"{filler}. {opinion}",) * 2 + (f"{opinion} {filler}",)), rating
+
     def _text(self, rating: float) -> str:
         return self._random.choice(self._rows_rated[rating])
 

@@ -13,7 +13,7 @@ from recipes.student import STUDENT, build, ship
 from recipes.zh_material import gather
 
 SHAPE = Shape(n=64, k=17, embedding=64, vocabulary=6000, window=3, stride=3)
-TRAINING = replace(STUDENT, epochs=7, learning_rate=0.008)
+TRAINING = replace(STUDENT, epochs=6, learning_rate=0.008, dropout=0.25)
 
 
 def recipe(arguments: Namespace) -> None:

@@ -22,7 +22,9 @@ _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?"
 def gather(chinese: Language, work: Path) -> Material:
     train = chinese.train
     texts = {subject: [text for text, _ in rows] for subject, rows in train.items()}
-    posts = [_EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/partial")]
+    posts = [
+        _EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/partial")
+    ]
     everyday = [*texts["shopping"], *texts["weibo"], *3 * texts["written"], *posts[::4]]
     vectors = ask("vectors", _ENCODER, lambda: everyday, work / "words.vec")
     unlabelled = {
@@ -32,7 +34,9 @@ def gather(chinese: Language, work: Path) -> Material:
     parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese)))]
     for subject, runs in unlabelled.items():
         runs = [t for t in dict.fromkeys(runs) if not is_blank(t) and t not in chinese.reserved]
-        teacher = Ngrams([row for row in train[subject] + 3 * train["written"] if row[1] != NEUTRAL])
+        teacher = Ngrams(
+            [row for row in train[subject] + 3 * train["written"] if row[1] != NEUTRAL]
+        )
         parts.append(SoftLabels(runs, teacher.scores(runs)))
     pieces = _ranked_pieces(everyday)
     return Material(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
@@ -40,6 +44,7 @@ def gather(chinese: Language, work: Path) -> Material:
 
 def _rated_rows(chinese: Language) -> list[Rated]:
     typist = Typist(chinese.train["written"])
+    spacing = Typist([(" ".join(text), rating) for text, rating in chinese.train["written"]])
     return [
         *8 * chinese.train["written"],
         *chinese.train["weibo"],
@@ -47,6 +52,7 @@ def _rated_rows(chinese: Language) -> list[Rated]:
         *(typist.with_emoji() for _ in range(3000)),
         *(typist.with_address() for _ in range(500)),
         *(typist.paragraph("。") for _ in range(500)),
+        *(spacing.buried() for _ in range(1500)),
     ]
 
 
@@ -59,12 +65,14 @@ def _clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
 
 
 def _ranked_pieces(texts: Sequence[str]) -> list[str]:
-    """No Latin words, so that English is unreadable to this model, and so `uncertain`."""
+    """Pinyin slang such as "sb", but no everyday English, which must stay unreadable."""
     counts = Counter(word for text in texts for word in split_words(text))
     emoji = [word for text, _ in written("emoji") for word in split_words(text)]
-    signs = [word for word, n in counts.most_common() if n > 2 and _is_sign(word)]
-    return list(dict.fromkeys([*RESERVED_PIECES, "http", *emoji, *signs]))
-
-
-def _is_sign(word: str) -> bool:
-    return word.isdecimal() if len(word) > 1 else not word.islower()
+    rows = written("en_reviews") + written("en_casual")
+    english = {word for text, _ in rows for word in split_words(text) if word.isalpha()}
+    words = [
+        word
+        for word, count in counts.most_common()
+        if count >= (3 if len(word) == 1 else 8) and word not in english
+    ]
+    return list(dict.fromkeys([*RESERVED_PIECES, "http", *emoji, *words]))

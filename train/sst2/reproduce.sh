@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train the paper's three networks, then rewrite their records here and the shipped model.
+# Train the paper's three networks, then rewrite their records here.
 # Run it from the project's root:  train/sst2/reproduce.sh [DATA]
 set -euo pipefail
 data=${1:-sst2}
@@ -11,4 +11,3 @@ for arch in trapezoid normal single; do
   cp "runs/$arch/settings.json" "runs/$arch/history.json" "train/sst2/$arch"
   edgesent inspect "runs/$arch.tflite" --json >"train/sst2/$arch/model.json"
 done
-edgesent convert runs/trapezoid --out device/edgesent/models/en.tflite --force
