@@ -83,6 +83,16 @@ def test_inspect_describes_the_file(cli):
     assert "trapezoid 48/32, window 3, stride 3" in cli("inspect").out
 
 
+def test_the_doctor_says_what_is_wrong(cli, mosquitto, tmp_path):
+    well = cli("doctor", "--broker", mosquitto.url)
+    assert (well.status, [line.split()[0] for line in well.out.splitlines()]) == (0, ["ok"] * 5)
+    mosquitto.stop()
+    ill = cli("doctor", "--broker", mosquitto.url, "--model", tmp_path / "lost.tflite")
+    faults = [line.split()[1] for line in ill.out.splitlines() if line.startswith("FAIL")]
+    assert (ill.status, faults) == (1, ["model", "broker"])
+    assert "FAIL  settings" in cli("doctor", "--broker", mosquitto.url, "--name", "a/b").out
+
+
 def test_the_demo_makes_real_requests():
     out = output_of(*EDGESENT, "demo")
     assert out.count(" ms\n") == 5

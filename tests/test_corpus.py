@@ -5,7 +5,7 @@ import datasets
 import pytest
 
 from edgesent import DataError
-from edgesent.examples import ReadOptions
+from edgesent.tables import ReadOptions
 from edgesent_train import hub
 from edgesent_train.corpus import load_corpus
 from edgesent_train.sources import load_test_examples

@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -89,11 +90,23 @@ def test_a_missing_extra_is_named(device, reviews, tmp_path, command, extra):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_device_install_evaluates_and_benchmarks(device, reviews, tmp_path):
+def test_the_device_install_evaluates_benchmarks_reports_and_scores(device, reviews, tmp_path):
     result = output_of(device / "edgesent", "evaluate", reviews, "--json", cwd=tmp_path)
     assert json.loads(result)["rows"] == 100
     output_of(device / "edgesent", "bench", "--out", "pi.json", "--rounds", 1, cwd=tmp_path)
-    assert json.loads((tmp_path / "pi.json").read_text())["results"][0]["mean_us"] > 0
+    results = json.loads((tmp_path / "pi.json").read_text())["results"]
+    assert [r["bundled_as"] for r in results] == ["en", "en-normal", "normal", "trapezoid", "zh"]
+    said = output_of(device / "edgesent", "report", "pi.json", "--out", "pi.html", cwd=tmp_path)
+    assert said.count(" time (") == 2
+    scoring = "predict", "--file", reviews / "test.jsonl", "--out", "scored.csv.gz"
+    assert "added the columns" in output_of(device / "edgesent", *scoring, cwd=tmp_path)
+
+
+def test_an_installed_edgesent_flashes_without_a_checkout(wheel, tmp_path):
+    installed = environment(tmp_path / "env", sys.executable, [f"{wheel}[flash]"])
+    output_of(installed / "edgesent", "flash", "--out", "pi", "--model", "zh", cwd=tmp_path)
+    packed = zipfile.ZipFile(next(tmp_path.glob("pi/wheels/edgesent-*"))).namelist()
+    assert {"edgesent/agent/loop.py", "edgesent_bench/models/normal.tflite"} <= set(packed)
 
 
 def test_installing_from_a_git_url_works(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import signal
+from datetime import datetime
 from importlib import resources
 from pathlib import Path
 from types import SimpleNamespace
@@ -26,6 +27,7 @@ def pki(tmp_path):
     trustme.CA().cert_pem.write_to_path(files.other)
     for name, file in (("localhost", files.server), ("kiosk", files.client)):
         authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path(file)
+    files.authority = authority
     files.settings = f"certfile {files.server}\nkeyfile {files.server}\nallow_anonymous true\n"
     return files
 
@@ -85,6 +87,28 @@ def test_a_bad_certificate_is_named(cli, start_broker, pki, host, authority, cau
     trust = ["--ca-file", getattr(pki, authority)] if authority else []
     url = f"mqtts://{host}:{start_broker(pki.settings).port}"
     assert cause in cli("status", "--broker", url, *trust).err
+
+
+@pytest.mark.parametrize(
+    ("first_year", "host", "authority", "cause"),
+    [
+        (2200, "localhost", "ca", None),
+        (2001, "localhost", "ca", "has expired"),
+        (2200, "localhost", "other", "is not trusted"),
+        (2200, "127.0.0.1", "ca", "IP address mismatch"),
+    ],
+)
+def test_a_slow_clock_forgives_only_a_start_date(
+    cli, start_broker, pki, first_year, host, authority, cause
+):
+    start, end = (datetime(year, 1, 1) for year in (first_year, first_year + 1))
+    dated = pki.authority.issue_cert("localhost", not_before=start, not_after=end)
+    dated.private_key_and_cert_chain_pem.write_to_path(pki.server)
+    url = f"mqtts://{host}:{start_broker(pki.settings).port}"
+    command = "status", "--broker", url, "--ca-file", getattr(pki, authority)
+    assert cli(*command).status == 1
+    done = cli(*command, "--slow-clock")
+    assert cause in done.err if cause else done.status == 0
 
 
 def test_a_client_certificate_lets_the_agent_in(cli, start_broker, start_agent, pki):

@@ -8,10 +8,10 @@ import pytest
 
 from edgesent import Classifier
 from edgesent.metrics import softmax
+from edgesent_bench.results import RECORDS
 from edgesent_train.network import Network
 from edgesent_train.run import Run
 from recipes.sources import NEUTRAL, cases
-from recipes.steps import RECORDS
 
 LANGUAGES = ("en", "zh")
 WEAK_SPOTS = {("zh", "negation"): 0.7}  # as the model card says

@@ -4,14 +4,19 @@ import io
 import json
 import logging
 
+import pyarrow.parquet
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from edgesent import DataError
-from edgesent.examples import Examples, ReadOptions, find_splits, read_examples
+from edgesent.examples import Examples, read_examples, read_texts
 from edgesent.labels import class_indices, name_classes
+from edgesent.tables import ReadOptions
+from edgesent.tables.folders import find_splits
 from edgesent.tokenizer import is_blank
+from edgesent_train.sources import load_test_examples
 
 ROWS = [("good, really", "pos"), ("so slow", "neg"), ("NA", "neg"), ("very kind", "pos")]
 CLEAN = Examples(*map(list, zip(*ROWS, strict=True)))
@@ -53,6 +58,7 @@ VARIANTS = {
         [("Message", "Message Body", "label"), *((f"m{i}", *row) for i, row in enumerate(ROWS))]
     ),
     "pandas's names": as_csv([("", 0, 1), *((at, *row) for at, row in enumerate(ROWS))]),
+    "a separator hint": "sep=;\n" + as_csv(TABLE, delimiter=";"),
     "no header": as_csv(ROWS),
     "other names": as_csv([("Bewertung", "Urteil"), *ROWS]),
     "label first, with ids": as_csv([(i or "id", b, a) for i, (a, b) in enumerate(TABLE)]),
@@ -67,6 +73,62 @@ def test_a_table_reads_the_same_however_it_was_saved(read, variant):
 def test_gzipped_json_lines_read_like_csv(read):
     lines = "\n\n".join(json.dumps({"Text": text, "label": label}) for text, label in ROWS)
     assert read(gzip.compress(lines.encode()), "DATA.JSONL.GZ") == CLEAN
+
+
+def write_workbook(path, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for down, row in enumerate(rows):
+                sheet.write_row(down, 0, row)
+    return path
+
+
+def test_a_workbook_reads_like_csv(tmp_path):
+    rows = [("Feedback, March",), (), *TABLE[:3], (), *TABLE[3:]]
+    path = write_workbook(tmp_path / "a.xlsx", Empty=[], March=rows)
+    assert read_examples(path, ReadOptions()) == CLEAN
+
+
+def test_one_of_several_sheets_must_be_named(tmp_path):
+    may = [TABLE[0], ("one\r\ntwo", 5.0)]
+    path = write_workbook(tmp_path / "a.xlsx", March=TABLE, May=may)
+    with pytest.raises(DataError, match=r"'March', 'May'.*--sheet"):
+        read_examples(path, ReadOptions())
+    assert read_examples(path, ReadOptions(sheet="may")) == Examples(["one\r\ntwo"], ["5"])
+
+
+def test_parquet_reads_like_csv(tmp_path):
+    table = pyarrow.table({"Review": [*CLEAN.texts, None], "label": [*CLEAN.labels, "pos"]})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    assert read_examples(tmp_path / "a.parquet", ReadOptions()) == CLEAN
+
+
+def test_a_folder_holds_a_class(tmp_path):
+    files = {"bus/1.txt": "late\n", "train/1.TXT": "\ufeffon time", "bus/.x": "", "bus/a.png": ""}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text, "utf-8")
+    expected = Examples(["late", "on time"], ["bus", "train"])
+    assert load_test_examples(str(tmp_path), ReadOptions()) == expected
+
+
+PROSE = ["Good, really", "Slow; cold, too", "null", "Fine, thanks", "Bad, sorry"]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        ("a.txt", "\r\n".join(PROSE)),
+        ("a.csv", "\n".join(PROSE)),
+        ("a.csv", "\n".join(["Comments", *PROSE])),
+        ("a.csv", as_csv([("Feedback",), (), ("Text",), *zip(PROSE)])),
+        ("a.txt", "".join(f"{n}\t-{n}.5\t{text}\n" for n, text in enumerate(PROSE))),
+    ],
+)
+def test_a_list_of_texts_is_never_cut_at_its_commas(tmp_path, name, contents):
+    (tmp_path / name).write_text(contents, newline="")
+    assert read_texts(tmp_path / name, ReadOptions()) == PROSE
 
 
 def test_another_encoding_is_read_when_named(read):
@@ -125,6 +187,9 @@ def test_two_likely_columns_are_not_guessed_between(read):
         ("text,label\ngood,1\n", "a.csv", {"encoding": "runes"}, "not an encoding"),
         ("text,label\ngood,1\n", "a.csv.gz", {}, "cannot read"),
         ("text,label\ngood,1\n", "a.doc", {}, "kind of file"),
+        ("text,label\ngood,1\n", "a.xlsx", {}, "not an .xlsx workbook"),
+        ("text,label\ngood,1\n", "a.parquet", {}, "not a Parquet file"),
+        ("".join(f"{n}\t{n / 7}\tso so {n}\n" for n in range(50)), "a.txt", {}, "not classes"),
     ],
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(read, contents, name, options, cause):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgesent import Classifier, DataError
-from edgesent.examples import ReadOptions, read_texts
+from edgesent.examples import read_texts
+from edgesent.tables import ReadOptions
 from edgesent.tokenizer import is_blank
 from edgesent_train import teaching
 from edgesent_train.corpus import load_corpus

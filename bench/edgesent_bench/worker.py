@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import psutil
 
@@ -64,20 +64,23 @@ def label_each(labeller: Labeller, texts: Sequence[str]) -> list[str]:
     return [labeller.one(text) for text in texts]
 
 
-def time_each(labeller: Labeller, texts: Sequence[str]) -> list[float]:
-    seconds = []
-    for text in texts:
-        started = time.perf_counter()
-        labeller.one(text)
-        seconds.append(time.perf_counter() - started)
-    return seconds
+class Timings(NamedTuple):
+    """Seconds: for each text alone, for tokenizing each, and for all of them in one call."""
+
+    whole: list[float]
+    tokenizing: list[float]
+    together: float | None
 
 
-def time_together(labeller: Labeller, texts: Sequence[str]) -> float | None:
-    if labeller.many is None:
-        return None
+def time_texts(labeller: Labeller, texts: Sequence[str]) -> Timings:
+    whole = [_seconds(labeller.one, text) for text in texts]
+    tokenizing = [_seconds(labeller.tokenize, text) for text in texts]
+    return Timings(whole, tokenizing, _seconds(labeller.many, texts) if labeller.many else None)
+
+
+def _seconds(function: Callable[[Any], object], argument: object) -> float:
     started = time.perf_counter()
-    labeller.many(texts)
+    function(argument)
     return time.perf_counter() - started
 
 

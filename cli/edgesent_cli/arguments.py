@@ -10,7 +10,8 @@ from edgesent import __version__
 from edgesent.config import AgentConfig, CallerConfig
 from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 
-_DATA = "a CSV or JSON Lines file, a folder of splits, sst2, imdb, or a hub dataset id"
+_FILE = "a CSV, Excel, JSON Lines or Parquet file"
+_DATA = f"{_FILE}, a folder of splits or of classes, sst2, imdb, or a hub dataset id"
 _MODEL = "a model file, or a shipped model: en (the default) or zh"
 
 
@@ -28,12 +29,21 @@ def build_parser() -> argparse.ArgumentParser:
     demo = command("demo", "run a broker, an agent and some requests on this machine")
     _add_model(demo)
 
-    predict = command("predict", "label texts")
-    predict.add_argument(
-        "texts", nargs="*", metavar="TEXT", help="default: lines of standard input"
-    )
+    predict = command("predict", "label texts, or the rows of a file")
+    _add_predicting(predict)
     _add_model(predict)
-    _add_json(predict)
+
+    build = command("build", "make your own model from labelled texts, and say whether it helped")
+    build.add_argument("data", metavar="DATA", help=_DATA)
+    _add_out(build, "the folder for the model and its report", "DIR")
+    start = build.add_mutually_exclusive_group()
+    start.add_argument(
+        "--from", dest="parent", metavar="RUN", help="en, zh or a run (default: by the language)"
+    )
+    start.add_argument("--arch", choices=ARCHITECTURES, help="train this network from scratch")
+    build.add_argument("--epochs", type=_count, help="default: by the amount of text")
+    _add_seed(build)
+    _add_reading(build)
 
     serve = command("serve", "answer MQTT requests")
     _add_settings(serve, AgentConfig)
@@ -55,6 +65,18 @@ def build_parser() -> argparse.ArgumentParser:
     status = command("status", "list the agents on a broker")
     _add_settings(status, CallerConfig)
     _add_json(status)
+
+    doctor = command("doctor", "check the runtime, model, settings, clock and broker")
+    _add_settings(doctor, AgentConfig)
+    doctor.add_argument("--offline", action="store_true", help="do not try the broker")
+
+    flash = command("flash", "prepare a Raspberry Pi's card, so that it boots into an agent")
+    flash.add_argument(
+        "target", nargs="?", metavar="TARGET", help="a mounted boot partition, .img or .img.xz"
+    )
+    _add_out(flash, "the new .img; with no TARGET, a folder to copy to a Pi", "PATH", False)
+    flash.add_argument("--dry-run", action="store_true", help="show the plan, and change nothing")
+    _add_settings(flash, AgentConfig)
 
     train = command("train", "fit a network to labelled texts; run it again to resume")
     train.add_argument("data", metavar="DATA", help=_DATA)
@@ -78,7 +100,7 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--epochs", type=_count, default=Settings.epochs, help="at most (default: %(default)s)"
     )
-    train.add_argument("--seed", type=_seed, default=Settings.seed, help="default: %(default)s")
+    _add_seed(train)
     _add_reading(train)
     _add_shape(train)
 
@@ -109,17 +131,31 @@ def build_parser() -> argparse.ArgumentParser:
     _add_json(inspect)
 
     bench = command("bench", "measure speed and memory")
-    bench.add_argument("models", nargs="*", metavar="MODEL", help="default: the shipped ones")
+    bench.add_argument("models", nargs="*", metavar="MODEL", help="default: the bundled ones")
     bench.add_argument("--data", metavar="DATA", help=f"the texts to time: {_DATA}")
     bench.add_argument(
         "--peers",
         type=Path,
         metavar="RUN",
-        help="also time this run's weights in ONNX Runtime and by the stock conversion",
+        help="give the peers this run's weights, in place of the paper's trapezoid",
+    )
+    bench.add_argument(
+        "--without",
+        action="extend",
+        nargs="+",
+        default=[],
+        choices=("peers", "onnxruntime", "stock", "fasttext", "distilbert"),
+        help="leave out all the peers, or these",
     )
     bench.add_argument("--rounds", type=_count, default=5, help="default: %(default)s")
     _add_out(bench, "the results, as JSON")
     _add_reading(bench)
+
+    report = command(
+        "report", "turn results into one page: the trapezoid against the normal network"
+    )
+    report.add_argument("results", type=Path, nargs="+", metavar="FILE", help="from `bench`")
+    _add_out(report, "an .html page, or an .svg chart of accuracy against time", "PAGE")
 
     soak = command("soak", "put an agent through faults and load, on a Mosquitto of its own")
     soak.add_argument(
@@ -147,9 +183,23 @@ def _add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, one object a line")
 
 
-def _add_out(parser: argparse.ArgumentParser, what: str) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=what)
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+def _add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=Settings.seed, help="default: %(default)s")
+
+
+def _add_out(
+    parser: argparse.ArgumentParser, what: str, metavar: str = "FILE", required: bool = True
+) -> None:
+    parser.add_argument("--out", type=Path, required=required, metavar=metavar, help=what)
+    parser.add_argument("--force", action="store_true", help="replace an earlier result")
+
+
+def _add_predicting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("texts", nargs="*", metavar="TEXT", help="default: lines of standard input")
+    parser.add_argument("--file", type=Path, help=f"a .txt file of lines, or {_FILE}")
+    _add_out(parser, "write its rows here, with their results", required=False)
+    _add_reading(parser, labelled=False)
+    _add_json(parser)
 
 
 def _add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig]) -> None:
@@ -186,7 +236,7 @@ def _add_shape(parser: argparse.ArgumentParser) -> None:
 
 def _add_teaching(parser: argparse.ArgumentParser, teacher: str, out: str) -> None:
     parser.add_argument(
-        "texts", type=Path, metavar="TEXTS", help="a .txt file of lines, or CSV or JSON Lines"
+        "texts", type=Path, metavar="TEXTS", help=f"a .txt file of lines, or {_FILE}"
     )
     parser.add_argument(
         "--teacher", required=True, metavar="MODEL", help=f"{teacher}: a hub id or a folder"
@@ -201,6 +251,7 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
         parser.add_argument("--label-column", metavar="NAME")
     else:
         parser.set_defaults(label_column=None)
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
     parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
 
 

@@ -3,12 +3,16 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import orjson
 
-_PACKAGES = ("edgesent", "edgesent_train", "edgesent_convert", "edgesent_bench", "edgesent_cli")
+_PACKAGES = [f"edgesent{part}" for part in ("", "_bench", "_cli", "_flash", "_train")]
+
+Item = TypeVar("Item")
 
 
 def show_log(level: int) -> None:
@@ -32,6 +36,17 @@ def native_chatter_muted() -> Iterator[None]:
     finally:
         os.dup2(original, 2)
         os.close(original)
+
+
+def with_progress(rows: Iterable[Item]) -> Iterator[Item]:
+    """A terminal gets one line that counts up, and a log a new line now and then."""
+    pause, end = (0.2, "\r") if sys.stderr.isatty() else (5.0, "\n")
+    started = shown = time.monotonic()
+    for done, row in enumerate(rows, start=1):
+        yield row
+        if done % 64 == 0 and (now := time.monotonic()) > shown + pause:
+            shown, rate = now, done / (now - started)
+            print(f"{done:,} rows, {rate:,.0f} a second ", end=end, file=sys.stderr, flush=True)
 
 
 def print_json(value: object) -> None:

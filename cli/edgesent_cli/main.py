@@ -12,10 +12,12 @@ from edgesent_cli.arguments import build_parser
 from edgesent_cli.console import show_log
 
 _EXTRA_WITH = {
-    **dict.fromkeys(("datasets", "keras", "tensorflow", "tqdm"), "train"),
+    **dict.fromkeys(("datasets", "keras", "sklearn", "tensorflow", "tqdm"), "train"),
+    **dict.fromkeys(("openpyxl", "pyarrow", "xlsxwriter"), "tables"),
     **dict.fromkeys(("onnx", "onnxruntime"), "bench"),
     **dict.fromkeys(("torch", "transformers"), "teach"),
     "amqtt": "demo",
+    "pip": "flash",
 }
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 

@@ -18,32 +18,34 @@ from edgesent_train.network import Network
 from edgesent_train.run import Run
 
 
-def export(run: Run, out: Path, quantization: str = "int8") -> modelfile.ModelFile:
+def export(
+    run: Run, out: Path, quantization: str = "int8", name: str | None = None
+) -> modelfile.ModelFile:
     """Nothing is written unless the file passes every check. Test data only reports."""
-    weights, tokenizer = run.weights(), run.tokenizer()
+    weights, tokenizer = run.weights_to_export(), run.tokenizer()
     splits = {
-        name: Encoded.of(rows, tokenizer, run.labels) for name, rows in run.held_out().items()
+        part: Encoded.of(rows, tokenizer, run.labels) for part, rows in run.held_out().items()
     }
     network = Network.from_weights(weights)
-    logits = {name: network.logits(split.sequences) for name, split in splits.items()}
+    logits = {part: network.logits(split.sequences) for part, split in splits.items()}
 
     temperature = fit_temperature(splits["dev"].truth, logits["dev"])
     graph = build_graph(weights, temperature, int8=quantization == "int8")
     engine = Engine(graph, weights.window)
-    scores = {name: np.array(engine.score_many(split.sequences)) for name, split in splits.items()}
+    scores = {part: np.array(engine.score_many(split.sequences)) for part, split in splits.items()}
     check_agreement(splits["dev"].truth, softmax(logits["dev"] / temperature), scores["dev"])
 
     held_out = {}
-    for name, split in splits.items():
-        exported = evaluate(split.truth, scores[name], run.labels)
-        held_out[name] = {
+    for part, split in splits.items():
+        exported = evaluate(split.truth, scores[part], run.labels)
+        held_out[part] = {
             "rows": exported.rows,
             "accuracy": exported.accuracy,
-            "keras_accuracy": evaluate(split.truth, softmax(logits[name]), run.labels).accuracy,
+            "keras_accuracy": evaluate(split.truth, softmax(logits[part]), run.labels).accuracy,
             "calibration_error": round(exported.calibration_error, 4),
         }
     metadata = modelfile.Metadata(
-        name=out.stem,
+        name=name or out.stem,
         labels=list(run.labels),
         quantization=quantization,
         temperature=temperature,
@@ -52,11 +54,11 @@ def export(run: Run, out: Path, quantization: str = "int8") -> modelfile.ModelFi
             "made_by": f"edgesent {__version__}",
             "data": run.data,
             "architecture": run.settings.architecture,
-            "units": run.settings.units,
-            "embedding_width": run.settings.embedding_width,
+            "units": [layer.units for layer in weights.layers],
+            "embedding_width": weights.embedding.shape[1],
             "parameters": weights.parameters(),
             "seed": run.settings.seed,
-            "epoch": best_epoch(run.history()).epoch,
+            "epoch": best_epoch(run.history(), run.settings.keep_last).epoch,
             "held_out": held_out,
         },
         probes=make_probes(engine, tokenizer),

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from edgesent import modelfile
 from edgesent.engine import Engine
 from edgesent.errors import ModelError, RequestError
 from edgesent.limits import MAX_TEXT_CHARACTERS
+from edgesent.metrics import Reals
 from edgesent.plan import Window
 from edgesent.tokenizer import Tokenizer, Tokens
 
@@ -27,6 +30,11 @@ class Prediction:
     """Confidence is below the model's threshold, or the text is mostly unknown to the model."""
 
 
+def score_rows(predictions: Iterable[Prediction]) -> Reals:
+    """A row for each text and a column for each label."""
+    return np.array([[*prediction.scores.values()] for prediction in predictions])
+
+
 class Classifier:
     """A loaded model. Threads may share one; their calls take turns."""
 
@@ -35,7 +43,7 @@ class Classifier:
         self.model_id = file.id
         self.labels = tuple(file.metadata.labels)
         self._threshold = file.metadata.threshold
-        self._tokenizer = Tokenizer.from_description(file.metadata.tokenizer)
+        self.tokenizer = Tokenizer.from_description(file.metadata.tokenizer)
         try:
             self._engine = Engine(file.contents, Window(file.metadata.window, file.metadata.stride))
         except (RuntimeError, ValueError) as error:
@@ -82,7 +90,7 @@ class Classifier:
                 "too_large",
                 f"text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}",
             )
-        tokens = self._tokenizer.encode(text)
+        tokens = self.tokenizer.encode(text)
         if not tokens.ids:
             raise RequestError("empty_text", "text is empty")
         if len(tokens.ids) > MAX_TEXT_CHARACTERS:

@@ -37,6 +37,7 @@ class CallerConfig:
     ca_file: Path | None = _setting(Path, "FILE", "trust this authority, not the system's")
     cert_file: Path | None = _setting(Path, "FILE", "a client certificate")
     key_file: Path | None = _setting(Path, "FILE", "its key, if that is a separate file")
+    slow_clock: bool | None = _setting(bool, None, "accept a certificate that is not valid yet")
     protocol: str | None = _setting(str, "VERSION", "5 or 3.1.1 (default: 5, else 3.1.1)")
     keepalive: int = _setting(int, "SECONDS", "how often to check a quiet connection", 30)
 

@@ -1,29 +1,18 @@
-"""Texts and their labels from a table, or from a folder of splits."""
+"""Texts and their labels from a table."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from edgesent.columns import find_columns, find_text_column
-from edgesent.delimited import Row
 from edgesent.errors import DataError
 from edgesent.limits import MAX_TEXT_CHARACTERS
-from edgesent.tables import Table, open_table, plain, table_suffix
+from edgesent.tables import ReadOptions, Row, Table, plain
+from edgesent.tables.columns import find_columns, find_text_column
+from edgesent.tables.opening import open_table
 from edgesent.tokenizer import is_blank
 
 log = logging.getLogger(__name__)
-
-SPLIT_NAMES = {"train": "train", "dev": "dev", "validation": "dev", "test": "test"}
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    text_column: str | None = None
-    label_column: str | None = None
-    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True)
@@ -38,28 +27,20 @@ class Examples:
         return Examples([self.texts[i] for i in indices], [self.labels[i] for i in indices])
 
 
-@contextmanager
-def table_of(path: Path, options: ReadOptions, whole_lines: bool = False) -> Iterator[Table]:
-    asked = [name for name in (options.text_column, options.label_column) if name]
-    with open_table(path, options.encoding, asked, whole_lines) as table:
-        yield table
-
-
 def read_examples(path: Path, options: ReadOptions) -> Examples:
-    with table_of(path, options) as table:
+    with open_table(path, options) as table:
         return examples_in(table, options)[0]
 
 
 def read_texts(path: Path, options: ReadOptions) -> list[str]:
-    """A table's texts, or the lines of a .txt file for which no column is named."""
-    whole_lines = table_suffix(path) == ".txt" and options.text_column is None
-    with table_of(path, options, whole_lines) as table:
+    with open_table(path, options, labelled=False) as table:
         rows = _rows_of(table)
         text_at = find_text_column(table, rows, options.text_column)
-    faults = [_fault_of(row.cells[text_at]) for row in rows]
+    faults = [fault_of(row.cells[text_at]) for row in rows]
     texts = [row.cells[text_at] for row, fault in zip(rows, faults, strict=True) if not fault]
-    origin = "a text a line" if whole_lines else f"text from {table.columns[text_at]!r}"
-    _report(table, len(texts), origin, Counter(filter(None, faults)))
+    report_reading(
+        table, len(texts), f"text from {table.columns[text_at]!r}", Counter(filter(None, faults))
+    )
     return texts
 
 
@@ -71,9 +52,9 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
     _check_quotes(table, rows, label_at)
     examples = Examples()
     left_out: Counter[str] = Counter()
-    for _, cells in rows:
+    for _, cells, _ in rows:
         text, label = cells[text_at], cells[label_at]
-        if fault := _fault_of(text):
+        if fault := fault_of(text):
             left_out[fault] += 1
         elif not label.strip():
             left_out["with no label"] += 1
@@ -83,7 +64,7 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
             examples.texts.append(text)
             examples.labels.append(label)
     origin = f"text from {text_column!r}, labels from {label_column!r}"
-    _report(table, len(examples), origin, left_out)
+    report_reading(table, len(examples), origin, left_out)
     return examples, replace(options, text_column=text_column, label_column=label_column)
 
 
@@ -93,7 +74,7 @@ def _rows_of(table: Table) -> list[Row]:
     raise DataError(f"{table.source} has a header and no rows")
 
 
-def _fault_of(text: str) -> str | None:
+def fault_of(text: str) -> str | None:
     if is_blank(text):
         return "with no text"
     if len(text) > MAX_TEXT_CHARACTERS:
@@ -101,7 +82,8 @@ def _fault_of(text: str) -> str | None:
     return None
 
 
-def _report(table: Table, kept: int, origin: str, left_out: Counter[str]) -> None:
+def report_reading(table: Table, kept: int, origin: str, left_out: Counter[str]) -> None:
+    left_out = left_out + table.skipped
     losses = "".join(f"; left out {count:,} {reason}" for reason, count in left_out.items())
     summary = f"{table.source}: {kept:,} rows, {origin}{losses}"
     if not kept:
@@ -114,9 +96,9 @@ def _check_quotes(table: Table, rows: list[Row], label_at: int) -> None:
     if table.delimiter is None:
         return
     labels = {row.cells[label_at].strip() for row in rows} - {""}
-    for line, cells in rows:
+    for line, cells, _ in rows:
         lines = table.delimiter.join(cells).splitlines()
-        ends = [end.split(table.delimiter) for end in (lines[0], lines[-1])]
+        ends = [end.split(table.delimiter) for end in lines[:1] + lines[-1:]]
         if len(lines) > 1 and all(
             len(e) == len(cells) and e[label_at].strip() in labels for e in ends
         ):
@@ -124,21 +106,3 @@ def _check_quotes(table: Table, rows: list[Row], label_at: int) -> None:
                 f"{table.source}, line {line}: a quote opens here and takes in the rows after it; "
                 'put the cell in quotes and write each quote inside it as ""'
             )
-
-
-def find_splits(folder: Path) -> dict[str, Path]:
-    """The files named train, dev (or validation) and test."""
-    splits: dict[str, Path] = {}
-    ignored = []
-    for path in sorted(folder.iterdir()):
-        stem = path.name.lower().removesuffix(".gz").removesuffix(table_suffix(path))
-        split = SPLIT_NAMES.get(stem) if path.is_file() else None
-        if split is None:
-            ignored.append(path.name)
-        elif splits.setdefault(split, path) != path:
-            raise DataError(f"{splits[split]} and {path.name} are both the {split} split; keep one")
-    if not splits:
-        raise DataError(f"{folder} has no file named train, dev, validation or test")
-    if ignored:
-        log.info("%s: ignored %s", folder, ", ".join(ignored))
-    return splits

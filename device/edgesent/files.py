@@ -1,22 +1,55 @@
 """Writing files so that an interruption leaves the old contents or the new, never a mixture."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 import orjson
 
 
-def write_atomically(path: Path, contents: bytes) -> None:
+@contextmanager
+def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path`, and its permissions, if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
-            file.write(contents)
-            file.flush()
+            with suppress(OSError):  # there is no such file, or its disk has no permissions
+                draft.chmod(0o600) if private else shutil.copymode(path, draft)
+            with open(file.fileno(), "wb", closefd=False) as lent:
+                yield lent  # its user may close it
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """A folder whose entries join those of `folder`, or replace them, if the block ends well."""
+    folder = folder.resolve()
+    nearest = next(filter(Path.exists, [folder, *folder.parents]))
+    with TemporaryDirectory(".part", f".{folder.name}.", nearest) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        yield draft
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            draft.rename(folder)
+            return
+        for entry in sorted(draft.iterdir()):
+            if (earlier := folder / entry.name).is_dir() and entry.is_dir():
+                earlier.rename(Path(scratch, f"old-{entry.name}"))
+            entry.replace(earlier)
+
+
+def write_atomically(path: Path, contents: bytes) -> None:
+    with replacing(path) as file:
+        file.write(contents)
 
 
 def write_json(path: Path, value: object) -> None:

@@ -29,16 +29,21 @@ def _are_sentiments(keys: set[str]) -> bool:
 def name_classes(labels: Iterable[str]) -> tuple[str, ...]:
     """The classes in a column of labels, each under its commonest spelling."""
     names: dict[str, str] = {}
-    for label, _ in Counter(label.strip() for label in labels).most_common():
+    counts = Counter(label.strip() for label in labels)
+    for label, _ in counts.most_common():
         names.setdefault(_key(label), label)
     if _are_sentiments(set(names)) and len({_SENTIMENT_SPELLINGS[key] for key in names}) == 2:
         return SENTIMENTS
     if len(names) < 2 or _are_sentiments(set(names)):
-        raise DataError(f"every row has the label {_listed(names)}; a model needs two classes")
-    if len(names) > MAX_LABELS:
         raise DataError(
-            f"the labels are not classes: they take {len(names):,} values ({_listed(names)}) "
-            f"and the limit is {MAX_LABELS}; group them, or name another --label-column"
+            f"every row has the label {_listed(names)}; a model needs two classes, "
+            "so add rows of another"
+        )
+    if len(names) > min(MAX_LABELS, max(counts.total() / 2, 10)):
+        raise DataError(
+            f"the labels are not classes: they take {len(names):,} values ({_listed(names)}) in "
+            f"{counts.total():,} rows; group them into at most {MAX_LABELS} that recur, "
+            "or name another --label-column"
         )
     return tuple(names[key] for key in sorted(names))
 

@@ -12,9 +12,14 @@ def default_name() -> str:
     """Stock Pi cards all have one host name, so a Pi adds the end of its serial number."""
     host = socket.gethostname().partition(".")[0]
     serial = _read("proc/device-tree/serial-number")
-    if serial and _read("proc/device-tree/model").startswith("Raspberry Pi"):
+    if serial and pi_model():
         return f"{host}-{serial[-_SERIAL_DIGITS:]}"
     return host
+
+
+def pi_model() -> str | None:
+    model = _read("proc/device-tree/model")
+    return model if model.startswith("Raspberry Pi") else None
 
 
 def temperature() -> float | None:

@@ -10,6 +10,20 @@ from numpy.typing import ArrayLike, NDArray
 
 Reals = NDArray[np.floating[Any]]
 
+_RESAMPLES = 1000
+_STUDENTS_T = (
+    12.71,
+    4.3,
+    3.18,
+    2.78,
+    2.57,
+    2.45,
+    2.36,
+    2.31,
+    2.26,
+    2.23,
+)  # 95%, by degrees of freedom
+
 
 @dataclass(frozen=True)
 class ClassMetrics:
@@ -32,20 +46,26 @@ class Evaluation:
     """One row for each true label, one column for each answer."""
 
 
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    margin: float
+    """Half the width of its 95% interval."""
+
+
 def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Evaluation:
     """Compare each row's true class index with its probabilities."""
     truth, scores = np.asarray(truth), np.asarray(scores)
     answers = scores.argmax(axis=1)
-    confusion = np.zeros((len(labels), len(labels)), np.int64)
-    np.add.at(confusion, (truth, answers), 1)
+    confusion = _confusion(truth, answers, len(labels))
     right, actual, answered = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     precision, recall = right / np.maximum(answered, 1), right / np.maximum(actual, 1)
-    f1 = 2 * right / np.maximum(actual + answered, 1)
+    f1, macro_f1 = _f1(confusion)
     return Evaluation(
         rows=len(truth),
         accuracy=float(right.sum() / len(truth)),
         accuracy_interval=wilson_interval(int(right.sum()), len(truth)),
-        macro_f1=float(f1[actual + answered > 0].mean()),
+        macro_f1=macro_f1,
         calibration_error=calibration_error(scores.max(axis=1), answers == truth),
         labels=tuple(labels),
         per_label={
@@ -76,6 +96,37 @@ def wilson_interval(right: int, rows: int) -> tuple[float, float]:
     centre = (right + z * z / 2) / (rows + z * z)
     reach = z * math.sqrt(right * (rows - right) / rows + z * z / 4) / (rows + z * z)
     return max(centre - reach, 0.0), min(centre + reach, 1.0)
+
+
+def resampled_macro_f1(truth: NDArray[np.intp], scores: Reals) -> Reals:
+    """The bootstrap. Every call draws the same rows, so two models' figures can be subtracted."""
+    answers, rng = scores.argmax(axis=1), np.random.default_rng(0)
+    draws = (rng.integers(len(truth), size=len(truth)) for _ in range(_RESAMPLES))
+    confusions = (_confusion(truth[rows], answers[rows], scores.shape[1]) for rows in draws)
+    return np.array([_f1(confusion)[1] for confusion in confusions])
+
+
+def mean_of(samples: Sequence[float]) -> Estimate:
+    if len(samples) < 2:
+        return Estimate(samples[0], math.inf)
+    quantile = _STUDENTS_T[min(len(samples) - 2, len(_STUDENTS_T) - 1)]
+    error = np.std(samples, ddof=1) / math.sqrt(len(samples))
+    return Estimate(float(np.mean(samples)), float(quantile * error))
+
+
+def central_interval(draws: Reals) -> list[float]:
+    return [float(end) for end in np.quantile(draws, [0.025, 0.975])]
+
+
+def _confusion(truth: NDArray[Any], answers: NDArray[Any], labels: int) -> NDArray[np.intp]:
+    return np.bincount(truth * labels + answers, minlength=labels**2).reshape(labels, labels)
+
+
+def _f1(confusion: NDArray[np.intp]) -> tuple[Reals, float]:
+    """Each label's, and their mean over the labels that occur."""
+    occurrences = confusion.sum(axis=0) + confusion.sum(axis=1)
+    each = 2 * confusion.diagonal() / np.maximum(occurrences, 1)
+    return each, float(each[occurrences > 0].mean())
 
 
 def calibration_error(confidence: Reals, right: NDArray[np.bool_]) -> float:

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +12,18 @@ from typing import TypeVar
 import orjson
 
 from edgesent.errors import DataError
-from edgesent.examples import Examples, ReadOptions
+from edgesent.examples import Examples
 from edgesent.labels import class_indices, name_classes
+from edgesent.tables import ReadOptions
 from edgesent.tokenizer import split_words
 from edgesent_train.softlabels import SoftLabels, read_soft_labels
 from edgesent_train.sources import load_splits
 
 log = logging.getLogger(__name__)
 
-_DEV_SHARE = 0.1
-_MOST_DEV_TEXTS = 5_000
+_DEV_SHARE, _TEST_SHARE = 0.1, 0.15
+_MOST_HELD_OUT_TEXTS = 5_000
+_FEWEST_TEXTS_TO_TEST, _FEWEST_OF_A_LABEL_TO_TEST = 30, 5
 
 _Rows = TypeVar("_Rows", Examples, SoftLabels)
 
@@ -43,7 +45,11 @@ class Corpus:
 
 
 def load_corpus(
-    data: str, options: ReadOptions, seed: int, soft_labels: Sequence[Path] = ()
+    data: str,
+    options: ReadOptions,
+    seed: int,
+    soft_labels: Sequence[Path] = (),
+    needs_test: bool = False,
 ) -> Corpus:
     splits = load_splits(data, options)
     if "train" not in splits:
@@ -52,10 +58,13 @@ def load_corpus(
     splits = {split: _respelt(split, rows, classes) for split, rows in splits.items()}
     test = splits.get("test", Examples())
     train = _apart_from(test, splits["train"], "training", "test")
+    if needs_test and not test:
+        _check_enough_to_test(train)
+        train, test = _hold_out(train, "test", _TEST_SHARE, seed)
     if dev := _apart_from(test, splits.get("dev", Examples()), "dev", "test"):
         train = _apart_from(dev, train, "training", "dev")
     else:
-        train, dev = _hold_out(train, seed)
+        train, dev = _hold_out(train, "dev", _DEV_SHARE, seed)
     if untaught := set(classes) - set(train.labels):
         raise DataError(f"every text labelled {min(untaught)!r} is also in dev or test data")
     held_out = Examples(dev.texts + test.texts, dev.labels + test.labels)
@@ -88,8 +97,28 @@ def _apart_from(held_out: Examples, rows: _Rows, name: str, held_out_name: str) 
     return rows.select(kept)
 
 
-def _hold_out(examples: Examples, seed: int) -> tuple[Examples, Examples]:
-    """A share of each class for dev, with all the copies of a text on one side."""
+def _check_enough_to_test(examples: Examples) -> None:
+    labels = dict(zip(map(identity, examples.texts), examples.labels, strict=True))
+    counts = Counter(labels.values())
+    rarest = min(sorted(set(examples.labels)), key=counts.__getitem__)
+    if len(labels) < _FEWEST_TEXTS_TO_TEST:
+        raise DataError(
+            f"too few rows: there are {len(labels)} different texts, and learning and testing take "
+            f"at least {_FEWEST_TEXTS_TO_TEST}; add rows, and aim for 100 of each label"
+        )
+    if counts[rarest] < _FEWEST_OF_A_LABEL_TO_TEST:
+        raise _too_rare(rarest, counts[rarest], _FEWEST_OF_A_LABEL_TO_TEST)
+
+
+def _too_rare(label: str, texts: int, fewest: int) -> DataError:
+    return DataError(
+        f"the label {label!r} has too few different texts ({texts}, and it needs {fewest}) to "
+        "learn from and check on; add rows, or correct the label if it is mistyped"
+    )
+
+
+def _hold_out(examples: Examples, split: str, share: float, seed: int) -> tuple[Examples, Examples]:
+    """The rest, and a share of each class, with all the copies of a text on one side."""
     copies: defaultdict[str, list[int]] = defaultdict(list)
     for index, text in enumerate(examples.texts):
         copies[identity(text)].append(index)
@@ -97,17 +126,14 @@ def _hold_out(examples: Examples, seed: int) -> tuple[Examples, Examples]:
     for indices in copies.values():
         by_class[examples.labels[indices[0]]].append(indices)
 
-    share = min(_DEV_SHARE, _MOST_DEV_TEXTS / max(len(copies), 1))
+    share = min(share, _MOST_HELD_OUT_TEXTS / max(len(copies), 1))
     shuffler = random.Random(seed)
-    dev: set[int] = set()
+    held: set[int] = set()
     for label in sorted(set(examples.labels)):
         texts = by_class[label]
         if len(texts) < 2:
-            raise DataError(
-                f"the label {label!r} has too few different texts ({len(texts)}) to learn from "
-                "and check on; add rows, or correct the label if it is mistyped"
-            )
-        dev.update(*shuffler.sample(texts, max(round(share * len(texts)), 1)))
-    log.info("set %d of %d rows aside as dev data", len(dev), len(examples))
-    train = [index for index in range(len(examples)) if index not in dev]
-    return examples.select(train), examples.select(sorted(dev))
+            raise _too_rare(label, len(texts), 2)
+        held.update(*shuffler.sample(texts, max(round(share * len(texts)), 1)))
+    log.info("set %d of %d rows aside as %s data", len(held), len(examples), split)
+    train = [index for index in range(len(examples)) if index not in held]
+    return examples.select(train), examples.select(sorted(held))

@@ -21,14 +21,17 @@ def fastest_precision() -> torch.dtype:
 
 
 class _Transformer:
-    def __init__(self, name: str, kind: Any) -> None:
+    def __init__(self, name: str, kind: Any, precision: torch.dtype | None = None) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            self._model, self._loading = kind.from_pretrained(
-                name, dtype=fastest_precision(), trust_remote_code=False, output_loading_info=True
+            self.model, self._loading = kind.from_pretrained(
+                name,
+                dtype=precision or fastest_precision(),
+                trust_remote_code=False,
+                output_loading_info=True,
             )
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
                 name, trust_remote_code=False
             )
         except Exception as error:  # the hub, its HTTP client and each format raise their own
@@ -36,7 +39,7 @@ class _Transformer:
             raise ModelError(
                 f"cannot load {name!r} from a folder or from the Hugging Face hub ({reason})"
             ) from error
-        self._model.requires_grad_(False).to("cuda" if torch.cuda.is_available() else "cpu")
+        self.model.requires_grad_(False).to("cuda" if torch.cuda.is_available() else "cpu")
 
     def _batches(self, ids: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], torch.Tensor]]:
         """Row numbers and their ids. A batch has one length, since not every model can pad."""
@@ -47,30 +50,30 @@ class _Transformer:
             size = max(_BATCH_TOKENS // length, 1)
             for start in range(0, len(rows), size):
                 batch = rows[start : start + size]
-                yield batch, torch.tensor([ids[row] for row in batch], device=self._model.device)
+                yield batch, torch.tensor([ids[row] for row in batch], device=self.model.device)
 
 
 class Teacher(_Transformer):
-    def __init__(self, name: str) -> None:
-        super().__init__(name, transformers.AutoModelForSequenceClassification)
-        config = self._model.config
+    def __init__(self, name: str, precision: torch.dtype | None = None) -> None:
+        super().__init__(name, transformers.AutoModelForSequenceClassification, precision)
+        config = self.model.config
         if self._loading["missing_keys"] or config.num_labels < 2:
             raise ModelError(f"{name} is not a trained classifier of two or more labels")
         if config.pad_token_id is None:
             config.pad_token_id = -1  # a decoder refuses batches without one
         self.labels = [config.id2label[at].removeprefix("LABEL_") for at in sorted(config.id2label)]
         positions = getattr(config, "max_position_embeddings", _LONGEST_INPUT)
-        self._longest = min(self._tokenizer.model_max_length, positions, _LONGEST_INPUT)
+        self._longest = min(self.tokenizer.model_max_length, positions, _LONGEST_INPUT)
 
     def scores(self, texts: list[str]) -> Floats:
         """A text too long for the teacher gets the mean over its parts, weighted by length."""
-        parts = self._tokenizer(
+        parts = self.tokenizer(
             texts, truncation=True, max_length=self._longest, return_overflowing_tokens=True
         )
         text_of = np.array(parts["overflow_to_sample_mapping"])
         sums = np.zeros((len(texts), len(self.labels)), np.float32)
         for rows, ids in self._batches(parts["input_ids"]):
-            scores = self._model(ids).logits.float().softmax(-1).cpu().numpy()
+            scores = self.model(ids).logits.float().softmax(-1).cpu().numpy()
             np.add.at(sums, text_of[rows], scores * ids.shape[1])
         return np.asarray(sums / sums.sum(axis=1, keepdims=True))
 
@@ -81,16 +84,16 @@ class Embedder(_Transformer):
 
     def views(self, words: Sequence[str]) -> tuple[list[str], Floats]:
         """The words that the model can spell, each as it enters the model and as it leaves."""
-        spelt = self._tokenizer([f" {word}" for word in words], return_special_tokens_mask=True)
+        spelt = self.tokenizer([f" {word}" for word in words], return_special_tokens_mask=True)
         known = [
             row
             for row, ids in enumerate(spelt["input_ids"])
-            if self._tokenizer.unk_token_id not in ids and 0 in spelt["special_tokens_mask"][row]
+            if self.tokenizer.unk_token_id not in ids and 0 in spelt["special_tokens_mask"][row]
         ]
-        views = np.empty((2, len(known), self._model.config.hidden_size), np.float32)
+        views = np.empty((2, len(known), self.model.config.hidden_size), np.float32)
         batches = list(self._batches([spelt["input_ids"][row] for row in known]))
         for rows, ids in tqdm(batches, "vectors", unit="batch", leave=False, disable=None):
-            states = self._model(ids, output_hidden_states=True).hidden_states
+            states = self.model(ids, output_hidden_states=True).hidden_states
             own = np.array(spelt["special_tokens_mask"][known[rows[0]]]) == 0
             for view, state in zip(views, (states[0], states[-1]), strict=True):
                 view[rows] = state.float().cpu().numpy()[:, own].mean(axis=1)

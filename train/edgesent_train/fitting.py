@@ -19,12 +19,11 @@ from edgesent_train.history import Epoch, best_epoch, has_stalled
 from edgesent_train.network import IDS, Network
 from edgesent_train.run import Run
 from edgesent_train.settings import Settings
+from edgesent_train.tally import fit_tally
 from edgesent_train.weights import Floats, Weights
 
 log = logging.getLogger(__name__)
 
-# A small corpus gets small batches, or an epoch would be too few steps to learn anything.
-_FEWEST_STEPS = 64
 _FEWEST_BATCH_ROWS = 8
 # At full strength from the start, the perturbation would drown word vectors that are still small.
 _RAMP_STEPS = 500
@@ -54,20 +53,24 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         settings.dropout,
         origin.get("vectors"),
     )
+    class_weights = _class_weights(targets, settings.balance)
     if "embedding" in origin:
         network.load(Weights.from_arrays(origin, settings.time_window))
+        if not origin["head_kernel"].any():
+            _fit_head(network, train, class_weights)
     total = len(sequences)
-    batch_rows = min(settings.batch_rows, max(total // _FEWEST_STEPS, _FEWEST_BATCH_ROWS))
+    batch_rows = min(settings.batch_rows, max(total // settings.fewest_steps, _FEWEST_BATCH_ROWS))
     optimizer = keras.optimizers.Adam(
-        _learning_rate(settings, len(batches_by_length(sequences, batch_rows))),
+        _learning_rate(settings, sequences, batch_rows),
         global_clipnorm=1.0,
         use_ema=True,
         ema_momentum=max(1 - batch_rows / (_AVERAGED_SHARE * total), 0.0),
     )
     optimizer.build(network.trainable_variables)
-    step = _step(network, optimizer, settings.perturbation)
+    step = _step(network, optimizer, settings.perturbation, class_weights)
     state = [*network.variables, *optimizer.variables]
 
+    truth = targets.argmax(axis=1)
     history: list[Epoch] = []
     if checkpoint := run.checkpoint():
         history, values = checkpoint
@@ -86,15 +89,17 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         on_dev = evaluate(dev.truth, softmax(dev_logits), run.labels)
         epoch = Epoch(
             epoch=number,
-            train_loss=log_loss(targets.argmax(axis=1), train_logits),
-            train_accuracy=float((train_logits.argmax(axis=1) == targets.argmax(axis=1)).mean()),
+            train_loss=log_loss(truth, train_logits),
+            train_accuracy=float((train_logits.argmax(axis=1) == truth).mean()),
             dev_loss=log_loss(dev.truth, dev_logits),
             dev_accuracy=on_dev.accuracy,
             dev_macro_f1=on_dev.macro_f1,
             seconds=round(time.perf_counter() - started, 1),
         )
         history.append(epoch)
-        best = network.export_weights() if best_epoch(history) is epoch else None
+        best = (
+            network.export_weights() if best_epoch(history, settings.keep_last) is epoch else None
+        )
         run.save_epoch(history, [variable.numpy() for variable in state], best)
         log.info(
             f"epoch {number}: training loss {epoch.train_loss:.3f}, dev loss {epoch.dev_loss:.3f}, "
@@ -103,10 +108,34 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     return history
 
 
-def _learning_rate(settings: Settings, epoch_steps: int) -> object:
+def add_tally(run: Run, corpus: Corpus) -> None:
+    """After `fit`. The run keeps it apart from the network, which can then be adapted again."""
+    tokenizer = run.tokenizer()
+    train, dev = (Encoded.of(split, tokenizer, run.labels) for split in (corpus.train, corpus.dev))
+    dev_logits = Network.from_weights(run.weights()).logits(dev.sequences)
+    if tally := fit_tally(len(tokenizer.pieces), train, dev, dev_logits):
+        run.save_tally(tally)
+
+
+def _class_weights(targets: Floats, balance: float) -> Floats:
+    """Scaled so that the mean row weighs 1."""
+    shares = targets.mean(axis=0, dtype=np.float64)
+    return np.asarray(shares**-balance / (shares ** (1 - balance)).sum(), np.float32)
+
+
+def _fit_head(network: Network, train: Encoded, class_weights: Floats) -> None:
+    """For new labels. A blank head's first errors would otherwise disturb all that is below it."""
+    from sklearn.linear_model import LogisticRegression
+
+    regression = LogisticRegression(C=1.0, max_iter=1000)
+    regression.fit(network.summaries(train.sequences), train.truth, class_weights[train.truth])
+    network.head.set_weights([regression.coef_.T, regression.intercept_])
+
+
+def _learning_rate(settings: Settings, sequences: list[list[int]], batch_rows: int) -> object:
     if not settings.decay:
         return settings.learning_rate
-    steps = settings.epochs * epoch_steps
+    steps = settings.epochs * len(batches_by_length(sequences, batch_rows))
     return keras.optimizers.schedules.PolynomialDecay(settings.learning_rate, steps, 0.0)
 
 
@@ -129,7 +158,9 @@ def _train_epoch(
     return logits
 
 
-def _step(network: Network, optimizer: keras.Optimizer, perturbation: float) -> Step:
+def _step(
+    network: Network, optimizer: keras.Optimizer, perturbation: float, class_weights: Floats
+) -> Step:
     """Learn from word vectors nudged the way that hurts most: slower, and two points better."""
 
     def step(ids: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
@@ -137,7 +168,8 @@ def _step(network: Network, optimizer: keras.Optimizer, perturbation: float) -> 
             with tf.GradientTape() as tape:
                 vectors = network.embedding(ids) + nudge
                 logits = network.read(vectors, ids != PAD, training=True)
-                loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(targets, logits))
+                losses = tf.nn.softmax_cross_entropy_with_logits(targets, logits)
+                loss = tf.reduce_mean(losses * tf.linalg.matvec(targets, class_weights))
             return logits, *tape.gradient(loss, [vectors, network.trainable_variables])
 
         logits, slope, gradients = attempt(0.0)

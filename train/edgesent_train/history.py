@@ -20,7 +20,9 @@ class Epoch:
     seconds: float
 
 
-def best_epoch(history: Sequence[Epoch]) -> Epoch:
+def best_epoch(history: Sequence[Epoch], keep_last: bool = False) -> Epoch:
+    if keep_last:
+        return history[-1]
     # On lopsided data, accuracy would favour an early epoch that always gives the common answer.
     return max(history, key=lambda epoch: (epoch.dev_macro_f1, -epoch.dev_loss))
 

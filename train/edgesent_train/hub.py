@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from edgesent.delimited import Row
 from edgesent.errors import DataError
-from edgesent.examples import SPLIT_NAMES
-from edgesent.tables import Table, cell_text
+from edgesent.tables import Row, Table, typed_row
+from edgesent.tables.folders import SPLIT_NAMES
 
 # Later sources add the splits that earlier ones lack: the official SST-2 hides its test labels.
 SHORT_NAMES = {"sst2": ("stanfordnlp/sst2", "SetFit/sst2"), "imdb": ("stanfordnlp/imdb",)}
@@ -43,4 +42,4 @@ def _rows(dataset: Any) -> Iterator[Row]:
     }
     for number, record in enumerate(dataset, start=1):
         values = (names[c].get(v, v) if c in names else v for c, v in record.items())
-        yield Row(number, [cell_text(value) for value in values])
+        yield typed_row(number, list(values))

@@ -41,7 +41,11 @@ class Network(keras.Model):  # type: ignore[misc]
             for depth, size in enumerate(units, start=1)
         ]
         self.head = keras.layers.Dense(1 if labels == 2 else labels)
-        self._traced = tf.function(self.call, input_signature=[IDS], autograph=False)
+        self._traced = tf.function(
+            lambda ids: self._summary(self.embedding(ids), ids != PAD, training=False),
+            input_signature=[IDS],
+            autograph=False,
+        )
         self.call(np.ones((1, 1), np.int32))
         self.built = True
 
@@ -49,6 +53,9 @@ class Network(keras.Model):  # type: ignore[misc]
         return self.read(self.embedding(ids), ids != PAD, training)
 
     def read(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
+        return self._answer(self.dropout(self._summary(vectors, mask, training), training=training))
+
+    def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         with warnings.catch_warnings():
             # Keras's recurrent layers do not pass a mask on, so each is given it by hand.
             warnings.filterwarnings("ignore", message=".*does not support masking")
@@ -56,15 +63,22 @@ class Network(keras.Model):  # type: ignore[misc]
                 if depth and self.window != Window():
                     vectors, mask = _window_means(vectors, mask, self.window)
                 vectors = layer(self.dropout(vectors, training=training), mask=mask)
-        logits = self.head(self.dropout(vectors, training=training))
+        return vectors
+
+    def _answer(self, summary: tf.Tensor) -> tf.Tensor:
+        logits = self.head(summary)
         # A sigmoid of z is the softmax of [0, z], so one loss serves any number of labels.
         return tf.pad(logits, [[0, 0], [1, 0]]) if self.head.units == 1 else logits
 
-    def logits(self, sequences: Sequence[Sequence[int]]) -> Floats:
-        logits = np.empty((len(sequences), max(self.head.units, 2)), np.float32)
+    def summaries(self, sequences: Sequence[Sequence[int]]) -> Floats:
+        """What the last layer makes of each text."""
+        summaries = np.empty((len(sequences), self.head.kernel.shape[0]), np.float32)
         for rows in batches_by_length(sequences, 256):
-            logits[rows] = self._traced(pad([sequences[row] for row in rows]))
-        return logits
+            summaries[rows] = self._traced(pad([sequences[row] for row in rows]))
+        return summaries
+
+    def logits(self, sequences: Sequence[Sequence[int]]) -> Floats:
+        return np.asarray(self._answer(self.summaries(sequences)))
 
     def export_weights(self) -> Weights:
         layers = []

@@ -20,6 +20,7 @@ from edgesent_train.corpus import Corpus
 from edgesent_train.history import Epoch
 from edgesent_train.origin import Origin
 from edgesent_train.settings import Settings
+from edgesent_train.tally import Tally
 from edgesent_train.vocabulary import learn_vocabulary
 from edgesent_train.weights import Floats, Weights
 
@@ -45,20 +46,23 @@ class Run:
             run._check_continues(cls.open(folder))
         elif folder.is_file() or any(folder.glob("[!.]*")):
             raise ModelError(f"{folder} exists and is not a run folder; choose another --out")
-        is_new = not run._has("tokenizer.json")
-        if is_new:
-            texts = corpus.train.texts + corpus.taught.texts
-            pieces = origin.pieces or learn_vocabulary(texts, settings.vocabulary_size)
-            arrays = origin.arrays(pieces)  # before anything is written, since it may fail
-        write_json(
-            folder / "settings.json",
-            {"format": FORMAT_VERSION, "settings": settings, "labels": run.labels, "data": data},
-        )
-        if is_new:
-            write_json(folder / "held_out.json", {"dev": corpus.dev, "test": corpus.test})
-            if arrays:
-                _write_arrays(folder / "origin.npz", arrays)
-            write_json(folder / "tokenizer.json", Tokenizer(pieces).describe())
+        stored = {
+            "format": FORMAT_VERSION,
+            "settings": settings,
+            "labels": run.labels,
+            "data": data,
+        }
+        if run._has("tokenizer.json"):
+            write_json(folder / "settings.json", stored)
+            return run
+        texts = corpus.train.texts + corpus.taught.texts
+        pieces = origin.pieces or learn_vocabulary(texts, settings.vocabulary_size)
+        arrays = origin.arrays(pieces)  # before anything is written, since it may fail
+        write_json(folder / "settings.json", stored)
+        write_json(folder / "held_out.json", {"dev": corpus.dev, "test": corpus.test})
+        if arrays:
+            _write_arrays(folder / "origin.npz", arrays)
+        write_json(folder / "tokenizer.json", Tokenizer(pieces).describe())
         return run
 
     @classmethod
@@ -81,12 +85,6 @@ class Run:
         """A shipped model's run by its name, or any run by its path."""
         shipped = {folder.name: folder for folder in SHIPPED.iterdir()}
         return cls.open(shipped.get(name, Path(name)))
-
-    def as_origin(self, labels: Sequence[str]) -> Origin:
-        weights = self.weights()
-        if tuple(labels) != self.labels:
-            weights = weights.with_blank_head(len(labels))
-        return Origin(self.folder.resolve().name, self.tokenizer().pieces, weights=weights)
 
     def origin(self) -> dict[str, Floats]:
         if not self.data.get("started_from"):
@@ -112,6 +110,15 @@ class Run:
             stored = np.load(io.BytesIO(contents))  # the shipped runs hold float16
             arrays = {name: array.astype(np.float32) for name, array in stored.items()}
             return Weights.from_arrays(arrays, self.settings.time_window)
+
+    def weights_to_export(self) -> Weights:
+        if not self._has("tally.npz"):
+            return self.weights()
+        with _reading(self.folder / "tally.npz") as contents:
+            return Tally(**np.load(io.BytesIO(contents))).added_to(self.weights())
+
+    def save_tally(self, tally: Tally) -> None:
+        _write_arrays(self.folder / "tally.npz", vars(tally))
 
     def history(self) -> list[Epoch]:
         with _reading(self.folder / "history.json") as contents:

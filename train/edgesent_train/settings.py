@@ -15,6 +15,15 @@ _MAX_UNITS = 1024
 _MAX_DEPTH = 8
 _FEWEST_PIECES = 100
 _WIDEST_WINDOW = 32
+_NOT_FOR_USERS = (
+    "batch_rows",
+    "learning_rate",
+    "dropout",
+    "token_dropout",
+    "perturbation",
+    "fewest_steps",
+    "balance",
+)
 
 
 def layer_units(
@@ -54,12 +63,22 @@ class Settings:
     stride: int = 1
     decay: bool = False
     """Whether the learning rate falls to zero over `epochs`, all of which then run."""
+    fewest_steps: int = 64
+    """In an epoch. A small corpus gets smaller batches, or it would learn little."""
+    keep_last: bool = False
+    """Whether to keep the last epoch, since a few dev rows would choose one by chance."""
+    balance: float = 0.0
+    """A row weighs as its class's rarity to this power, so at 1 every class counts alike."""
 
     @property
     def time_window(self) -> "Window":
         from edgesent.plan import Window  # `--help` reads this module, and numpy is slow to load
 
         return Window(self.window, self.stride)
+
+    def fitted_like(self, earlier: "Settings") -> "Settings":
+        """A run resumes with the defaults of the release that began it."""
+        return replace(self, **{name: getattr(earlier, name) for name in _NOT_FOR_USERS})
 
     def __post_init__(self) -> None:
         if not 1 <= self.embedding_width <= _MAX_UNITS:
@@ -96,8 +115,3 @@ class Shape:
             window=self.window,
             stride=self.stride,
         )
-
-
-def adapting(trained: Settings) -> Settings:
-    """How to go on from a trained network: gently, and for as long as dev data improves."""
-    return replace(trained, batch_rows=Settings.batch_rows, learning_rate=0.001, decay=False)

@@ -8,10 +8,9 @@ import numpy as np
 import orjson
 
 from edgesent.errors import DataError
+from edgesent.examples import fault_of
 from edgesent.labels import class_indices
-from edgesent.limits import MAX_TEXT_CHARACTERS
 from edgesent.tables import plain
-from edgesent.tokenizer import is_blank
 from edgesent_train.weights import Floats
 
 FORMAT_VERSION = 1
@@ -86,8 +85,7 @@ def _read(path: Path) -> tuple[list[str], SoftLabels]:
 
 def _is_scored_text(text: object, scores: list[float], labels: int) -> bool:
     are_chances = len(scores) == labels and min(scores) >= 0 and abs(sum(scores) - 1) < 0.02
-    is_text = isinstance(text, str) and len(text) <= MAX_TEXT_CHARACTERS and not is_blank(text)
-    return are_chances and is_text
+    return are_chances and isinstance(text, str) and not fault_of(text)
 
 
 def _shares(labels: Sequence[str], classes: Sequence[str]) -> Floats:

@@ -1,4 +1,4 @@
-"""What DATA names on the command line: a file, a folder of splits, or a hub dataset."""
+"""What DATA names on the command line: a file, a folder of splits or classes, or a hub dataset."""
 
 import logging
 import re
@@ -8,8 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgesent.errors import DataError
-from edgesent.examples import Examples, ReadOptions, examples_in, find_splits, table_of
-from edgesent.tables import Table, plain, table_suffix
+from edgesent.examples import Examples, examples_in
+from edgesent.tables import ReadOptions, Table, plain, table_suffix
+from edgesent.tables.folders import find_splits
+from edgesent.tables.opening import open_table
 from edgesent_train.hub import SHORT_NAMES, hub_tables
 
 log = logging.getLogger(__name__)
@@ -37,9 +39,13 @@ def load_splits(data: str, options: ReadOptions) -> dict[str, Examples]:
 
 
 def load_test_examples(data: str, options: ReadOptions) -> Examples:
+    return test_examples(data, load_splits(data, options))
+
+
+def test_examples(data: str, splits: dict[str, Examples]) -> Examples:
     """The rows to report on: a whole file, or else the test split, or else the dev split."""
-    splits = load_splits(data, options)
-    examples = splits["train"] if Path(data).is_file() else splits.get("test") or splits.get("dev")
+    is_whole = Path(data).exists() and find_splits(Path(data)).get("train") == Path(data)
+    examples = splits["train"] if is_whole else splits.get("test") or splits.get("dev")
     if not examples:
         raise DataError(f"{data} has no labelled test or dev split; name the file to use")
     return examples
@@ -56,9 +62,9 @@ def _like_train(table: Table, train: ReadOptions) -> ReadOptions | None:
 def _tables(data: str, options: ReadOptions, files: ExitStack) -> Iterator[tuple[str, Table]]:
     path = Path(data)
     if path.exists():
-        paths = find_splits(path) if path.is_dir() else {"train": path}
+        paths = find_splits(path)
         for split in filter(paths.__contains__, ("train", "dev", "test")):
-            yield split, files.enter_context(table_of(paths[split], options))
+            yield split, files.enter_context(open_table(paths[split], options))
     elif data in SHORT_NAMES or _is_like_hub_id(data):
         yield from hub_tables(data)
     else:

@@ -1,17 +1,20 @@
 """Rebuilds the shipped English model, and measures it beside its teacher and its normal twin."""
 
+import shutil
 from argparse import Namespace
 from dataclasses import replace
 
 from edgesent.files import write_json
+from edgesent_bench.contestants import BUNDLED_MODELS
+from edgesent_bench.results import RECORDS
 from edgesent_train.settings import Shape
 from recipes import en_data, scorecard
 from recipes.en_material import gather
-from recipes.steps import RECORDS, parser_for, run
+from recipes.steps import parser_for, run
 from recipes.student import STUDENT, build, ship
 
 SHAPE = Shape(n=48, k=17, depth=2, embedding=40, vocabulary=19_000, window=3, stride=3)
-TRAINING = replace(STUDENT, epochs=4, learning_rate=0.008, dropout=0.2, token_dropout=0.05)
+TRAINING = replace(STUDENT, epochs=5, learning_rate=0.008)
 _PUBLIC_TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
@@ -22,9 +25,11 @@ def recipe(arguments: Namespace) -> None:
     normal = replace(SHAPE, arch="normal").applied_to(TRAINING)
     twin = build(material, normal, work / "en-normal.tflite")
     ship(model)
+    shutil.copy(twin, BUNDLED_MODELS)
     cards = {
         "en": scorecard.of_model(model, english.test),
         "normal": scorecard.of_model(twin, english.test),
+        "trapezoid_lead": scorecard.lead([model], [twin], material.corpus.test),
         "teacher": scorecard.of_teacher(work / "teacher", english.test, work / "teacher.jsonl"),
         _PUBLIC_TEACHER: scorecard.of_teacher(_PUBLIC_TEACHER, english.test, work / "peer.jsonl"),
     }

@@ -12,7 +12,7 @@ from edgesent_train.vectors import commonest_words
 from edgesent_train.vocabulary import learn_vocabulary
 from recipes import en_texts
 from recipes.augment import Augmenter
-from recipes.sources import NEUTRAL, Language, Rated, written
+from recipes.sources import NEUTRAL, Language, Rated, emoji_words
 from recipes.steps import as_soft_labels, ask
 from recipes.student import Material, corpus_of
 from recipes.typing_habits import Typist
@@ -38,6 +38,12 @@ def gather(english: Language, work: Path, long_rows: int = 3000) -> Material:
     files = [
         ask("teach", teacher, lambda: films, work / "films.jsonl"),
         ask("teach", teacher, varied, work / "varied.jsonl"),
+        ask(
+            "teach",
+            teacher,
+            lambda: en_texts.rare_word_sentences(english, films, words),
+            work / "rare.jsonl",
+        ),
     ]
     taught = read_soft_labels(files, SENTIMENTS)
     rated = as_soft_labels(english.reserved.spare(_rated_rows(english, long_rows)))
@@ -71,9 +77,9 @@ def _rated_rows(english: Language, long_rows: int) -> list[Rated]:
         *2 * feedback,
         *train["written"],
         *train["services"],
-        *train["films"],
+        *2 * train["films"],
         *tweets[0],  # there are far fewer than of the positive ones
-        *tweets[NEUTRAL][:3000],
+        *tweets[NEUTRAL][:6000],
         *(typist.emoji_alone() for _ in range(4000)),
         *(typist.with_emoji() for _ in range(6000)),
         *(typist.with_address() for _ in range(2000)),
@@ -89,5 +95,4 @@ def _ranked_pieces(texts: list[str], taught: SoftLabels) -> list[str]:
     leaning = dict(zip(taught.texts, np.abs(2 * taught.scores[:, 1] - 1).tolist(), strict=True))
     words = sorted(counts, key=lambda word: -counts[word] * (0.1 + leaning.get(word, 0) ** 2))
     spelling = learn_vocabulary([word for word in counts if counts[word] > 1], _SPELLING_PIECES)
-    emoji = [word for text, _ in written("emoji") for word in split_words(text)]
-    return list(dict.fromkeys([*spelling, *emoji, *words]))
+    return list(dict.fromkeys([*spelling, *emoji_words(), *words]))

@@ -2,13 +2,15 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable
 
+from edgesent.tokenizer import split_words
 from edgesent_train.corpus import identity
 from recipes.augment import Augmenter
 from recipes.sources import NEUTRAL, Language
 
-_FILM_SENTENCES = 170_000
+_FILM_SENTENCES, _RARE_WORD_SENTENCES = 170_000, 50_000
 _FEEDBACK = ("restaurants", "laptops", "services", "written")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"(])|(?:<br />|\n)+")
 # A sentence about "him" or about names mostly retells the plot, and holds no opinion.
@@ -27,17 +29,34 @@ def sentences(reviews: Iterable[str]) -> list[str]:
 
 def film_sentences(english: Language) -> list[str]:
     """Opinions from IMDB. In some, the film becomes a thing that customers write about."""
-    sources, chooser = english.sources, random.Random(0)
-    test = set(sources.texts("imdb/test"))
-    reviews = [
-        r for r in sources.texts("imdb/train") + sources.texts("imdb/unsup") if r not in test
-    ]
-    opinions = [text for text in sentences(reviews) if not _RETELLING.search(text)]
+    opinions, chooser = _film_opinions(english), random.Random(0)
     texts = [
         _FILM.sub(chooser.choice(_THINGS), text) if chooser.random() < 0.3 else text
         for text in chooser.sample(opinions, min(_FILM_SENTENCES, len(opinions)))
     ]
     return [text for text in texts if text not in english.reserved]
+
+
+def rare_word_sentences(english: Language, films: list[str], words: list[str]) -> list[str]:
+    """More of IMDB: the sentences richest in those `words` that `films` seldom shows."""
+    seen = Counter(word for text in films for word in split_words(text))
+    known, taken = set(words), set(films)
+
+    def novelty(text: str) -> float:
+        not_names = [word for word in re.findall(r"\b[a-z]+", text) if word in known]
+        return sum(1 / (10 + seen[word]) for word in not_names) / len(text) ** 0.5
+
+    fresh = [t for t in _film_opinions(english) if t not in taken and t not in english.reserved]
+    return sorted(fresh, key=novelty, reverse=True)[:_RARE_WORD_SENTENCES]
+
+
+def _film_opinions(english: Language) -> list[str]:
+    sources = english.sources
+    test = set(sources.texts("imdb/test"))
+    reviews = [
+        r for r in sources.texts("imdb/train") + sources.texts("imdb/unsup") if r not in test
+    ]
+    return [text for text in sentences(reviews) if not _RETELLING.search(text)]
 
 
 def real_texts(english: Language) -> dict[str, list[str]]:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgesent.classifier import Classifier
+from edgesent.classifier import Classifier, score_rows
+from edgesent.examples import Examples
 from edgesent.labels import SENTIMENTS
-from edgesent.metrics import doubt, evaluate
+from edgesent.metrics import Estimate, doubt, evaluate
 from edgesent_train.softlabels import read_soft_labels
 from recipes.sources import NEUTRAL, Rated, Subjects
 from recipes.steps import ask
@@ -20,7 +21,7 @@ def of_model(model: Path, subjects: Subjects) -> dict[str, Any]:
     card = {}
     for subject, rows in subjects.items():
         predictions = classifier.predict_many(text for text, _ in rows)
-        scores = [list(prediction.scores.values()) for prediction in predictions]
+        scores = score_rows(predictions)
         card[subject] = _figures(rows, scores, [p.uncertain for p in predictions])
     facts = classifier.file.describe()
     del facts["path"]
@@ -36,6 +37,20 @@ def of_teacher(teacher: str | Path, subjects: Subjects, out: Path) -> dict[str, 
         for (subject, rows), scores in zip(subjects.items(), parts, strict=True)
     }
     return {"subjects": card}
+
+
+def lead(ours: Sequence[Path], theirs: Sequence[Path], test: Examples) -> Estimate:
+    """In accuracy. Its margin takes in the choice of rows and, given several, of seeds."""
+
+    def right(model: Path) -> list[bool]:
+        predictions = Classifier.load(model).predict_many(test.texts)
+        return [p.label == label for p, label in zip(predictions, test.labels, strict=True)]
+
+    sides = [np.array([right(model) for model in models], float) for models in (ours, theirs)]
+    by_row = sides[0].mean(axis=0) - sides[1].mean(axis=0)
+    variance = by_row.var(ddof=1) / len(by_row)
+    variance += sum(side.mean(axis=1).var(ddof=1) / len(side) for side in sides if len(side) > 1)
+    return Estimate(round(float(by_row.mean()), 5), round(1.96 * float(np.sqrt(variance)), 5))
 
 
 def _figures(rows: Sequence[Rated], scores: ArrayLike, flags: list[bool] | None) -> dict[str, Any]:

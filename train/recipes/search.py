@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from edgesent.classifier import Classifier
+from edgesent.classifier import Classifier, score_rows
 from edgesent.files import write_json
 from edgesent_bench.contestants import Contestant
+from edgesent_bench.host import describe_host
 from edgesent_bench.measure import measure
+from edgesent_bench.results import RECORDS
 from edgesent_train.settings import Shape
 from edgesent_train.softlabels import SoftLabels
 from recipes import en, en_data
 from recipes.en_material import gather
-from recipes.steps import RECORDS, as_examples, parser_for, run
+from recipes.steps import as_examples, parser_for, run
 from recipes.student import STUDENT, Material, build
 
 _CENTRE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=3, stride=3)
@@ -40,14 +42,14 @@ def recipe(arguments: Namespace) -> None:
     english = en_data.load(arguments.data)
     material, check = hold_out(gather(english, arguments.work, long_rows=0))
     models = [train(material, name, arguments.work) for name in SHAPES]
-    contestants = [Contestant.of_model(model) for model in models]
-    record = measure(contestants, as_examples(english.dev["films"]), _ROUNDS)
-    for result, shape, model in zip(record["results"], SHAPES.values(), models, strict=True):
+    films = as_examples(english.dev["films"])
+    results = measure([(Contestant.of_model(model), films) for model in models], _ROUNDS)
+    for result, shape, model in zip(results, SHAPES.values(), models, strict=True):
         classifier = Classifier.load(model)
         result["shape"] = shape
         result["dev_accuracy"] = classifier.file.describe()["held_out"]["dev"]["accuracy"]
         result["agreement"] = _agreement(classifier, check)
-    write_json(RECORDS / "shapes.json", record)
+    write_json(RECORDS / "shapes.json", {"machine": describe_host(), "results": results})
 
 
 def hold_out(material: Material) -> tuple[Material, SoftLabels]:
@@ -63,8 +65,8 @@ def train(material: Material, name: str, work: Path) -> Path:
 
 
 def _agreement(classifier: Classifier, check: SoftLabels) -> float:
-    scores = [list(p.scores.values()) for p in classifier.predict_many(check.texts)]
-    return float(np.mean(np.argmax(scores, axis=1) == check.scores.argmax(axis=1)))
+    answers = score_rows(classifier.predict_many(check.texts)).argmax(axis=1)
+    return float(np.mean(answers == check.scores.argmax(axis=1)))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ from pathlib import Path
 import orjson
 
 from edgesent.errors import DataError
-from edgesent.examples import ReadOptions, read_examples, read_texts
+from edgesent.examples import read_examples, read_texts
+from edgesent.tables import ReadOptions
+from edgesent.tokenizer import split_words
 from edgesent_train.corpus import identity
 
 NEUTRAL = 0.5
@@ -46,6 +48,10 @@ def written(name: str) -> list[Rated]:
     """Rows that a language model wrote and labelled for these recipes."""
     examples = read_examples(_RECIPES / "written" / f"{name}.tsv", ReadOptions("text", "label"))
     return list(zip(examples.texts, map(_RATINGS.__getitem__, examples.labels), strict=True))
+
+
+def emoji_words() -> list[str]:
+    return [word for text, _ in written("emoji") for word in split_words(text)]
 
 
 def cases(language: str) -> Subjects:

@@ -17,8 +17,6 @@ from edgesent_cli.console import show_log
 from edgesent_train.softlabels import SoftLabels
 from recipes.sources import NEUTRAL, Rated
 
-RECORDS = Path(__file__).with_name("records")
-
 
 def parser_for(name: str, credits: Mapping[str, str]) -> argparse.ArgumentParser:
     sources = "\n".join(f"  {folder}: {credit}" for folder, credit in credits.items())

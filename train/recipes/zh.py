@@ -4,16 +4,18 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from edgesent.examples import ReadOptions, read_texts
+from edgesent.examples import read_texts
 from edgesent.files import write_json
+from edgesent.tables import ReadOptions
+from edgesent_bench.results import RECORDS
 from edgesent_train.settings import Shape
 from recipes import scorecard, zh_data
-from recipes.steps import RECORDS, parser_for, run
+from recipes.steps import parser_for, run
 from recipes.student import STUDENT, build, ship
 from recipes.zh_material import gather
 
 SHAPE = Shape(n=64, k=17, embedding=64, vocabulary=6000, window=3, stride=3)
-TRAINING = replace(STUDENT, epochs=6, learning_rate=0.008, dropout=0.25)
+TRAINING = replace(STUDENT, epochs=5, learning_rate=0.008, dropout=0.2, perturbation=0.5)
 
 
 def recipe(arguments: Namespace) -> None:

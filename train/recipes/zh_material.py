@@ -9,18 +9,20 @@ from pathlib import Path
 from edgesent.tokenizer import RESERVED_PIECES, is_blank, split_words
 from edgesent_train.softlabels import SoftLabels
 from recipes.ngrams import Ngrams
-from recipes.sources import NEUTRAL, Language, Rated, written
+from recipes.sources import NEUTRAL, Language, Rated, emoji_words, written
 from recipes.steps import as_soft_labels, ask
 from recipes.student import Material, corpus_of
 from recipes.typing_habits import Typist
 
 _ENCODER = "google-bert/bert-base-chinese"
 _CLAUSE = re.compile(r"[^，。！？；,!?; ]+[，。！？；,!?; ]*")
+_HOTEL = re.compile("酒店|宾馆|房间|入住|前台")
 _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?")
 
 
 def gather(chinese: Language, work: Path) -> Material:
-    train = chinese.train
+    praise = _praise_for_hotels(chinese.train["shopping"])
+    train = chinese.train | {"shopping": chinese.train["shopping"] + praise}
     texts = {subject: [text for text, _ in rows] for subject, rows in train.items()}
     posts = [
         _EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/partial")
@@ -31,7 +33,7 @@ def gather(chinese: Language, work: Path) -> Material:
         "shopping": [*_clause_runs(texts["shopping"], 70_000)],
         "weibo": [*_clause_runs(texts["weibo"], 90_000), *_clause_runs(posts, 10_000)],
     }
-    parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese)))]
+    parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese) + praise))]
     for subject, runs in unlabelled.items():
         runs = [t for t in dict.fromkeys(runs) if not is_blank(t) and t not in chinese.reserved]
         teacher = Ngrams(
@@ -56,6 +58,17 @@ def _rated_rows(chinese: Language) -> list[Rated]:
     ]
 
 
+def _praise_for_hotels(rows: Sequence[Rated]) -> list[Rated]:
+    """Most hotel reviews left after withholding are bad, which would make "hotel" a bad word."""
+    hotels = [(text, rating) for text, rating in rows if _HOTEL.search(text)]
+    good = [_CLAUSE.findall(text) for text, rating in hotels if rating]
+    chooser = random.Random(0)
+    return [
+        ("".join(c for c in [*first, *second] if chooser.random() < 0.5) or first[0], 1.0)
+        for first, second in (chooser.sample(good, 2) for _ in range(len(hotels) - 2 * len(good)))
+    ]
+
+
 def _clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
     chooser = random.Random(0)
     for text in chooser.choices(texts, k=count):
@@ -67,7 +80,6 @@ def _clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
 def _ranked_pieces(texts: Sequence[str]) -> list[str]:
     """Pinyin slang such as "sb", but no everyday English, which must stay unreadable."""
     counts = Counter(word for text in texts for word in split_words(text))
-    emoji = [word for text, _ in written("emoji") for word in split_words(text)]
     rows = written("en_reviews") + written("en_casual")
     english = {word for text, _ in rows for word in split_words(text) if word.isalpha()}
     words = [
@@ -75,4 +87,4 @@ def _ranked_pieces(texts: Sequence[str]) -> list[str]:
         for word, count in counts.most_common()
         if count >= (3 if len(word) == 1 else 8) and word not in english
     ]
-    return list(dict.fromkeys([*RESERVED_PIECES, "http", *emoji, *words]))
+    return list(dict.fromkeys([*RESERVED_PIECES, "http", *emoji_words(), *words]))

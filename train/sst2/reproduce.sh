@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Train the paper's three networks, then rewrite their records here.
-# Run it from the project's root:  train/sst2/reproduce.sh [DATA]
+# The whole study of the trapezoid against the normal network, ending in runs/study.html.
+# Run it from the project's root:  train/sst2/reproduce.sh [DATA [CORPORA]]
+# With CORPORA (see docs/recipes.md) it also rebuilds the distilled pair.
 set -euo pipefail
 data=${1:-sst2}
+result=bench/edgesent_bench/records/x86.json
 
-for arch in trapezoid normal single; do
-  edgesent train "$data" --arch "$arch" --out "runs/$arch"
-  edgesent convert "runs/$arch" --out "runs/$arch.tflite" --force
-  mkdir -p "train/sst2/$arch"
-  cp "runs/$arch/settings.json" "runs/$arch/history.json" "train/sst2/$arch"
-  edgesent inspect "runs/$arch.tflite" --json >"train/sst2/$arch/model.json"
-done
+python -m recipes.paper --data "$data"
+if [ $# -gt 1 ]; then python -m recipes.en --data "$2"; fi
+edgesent bench --data "$data" --rounds 7 --out "$result" --force
+edgesent report "$result" --out runs/study.html --force
+edgesent report "$result" --out docs/accuracy-and-time.svg --force

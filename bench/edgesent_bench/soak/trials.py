@@ -17,9 +17,9 @@ from edgesent.errors import BrokerError
 from edgesent.mqtt.client import Client
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
+from edgesent_bench.caller import Caller
 from edgesent_bench.processes import AgentProcess, Mosquitto
 from edgesent_bench.soak import payloads
-from edgesent_bench.soak.caller import Caller
 from edgesent_bench.soak.flood import pour
 
 Figures = dict[str, Any]

@@ -2,66 +2,77 @@ import logging
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+from edgesent.examples import Examples
 from edgesent.files import write_json
-from edgesent.modelfile import shipped_models
-from edgesent_bench.contestants import Contestant
-from edgesent_bench.measure import bundled_texts, measure
+from edgesent_bench.benchmark import benchmark
+from edgesent_bench.contestants import Contestant, bundled_models, bundled_texts
+from edgesent_bench.summary import headline, sheets
 from edgesent_cli.console import native_chatter_muted, print_table
-from edgesent_cli.shared import check_out, read_options
+from edgesent_cli.shared import check_out, end_tidily_if_terminated, read_options
 from edgesent_train.run import Run
-from edgesent_train.sources import load_test_examples
+from edgesent_train.sources import load_splits, test_examples
 
 log = logging.getLogger(__name__)
-
-_COLUMNS = {
-    "accuracy": ("accuracy", ".1%"),
-    "mean µs": ("mean_us", ",.0f"),
-    "p50": ("p50_us", ",.0f"),
-    "p99": ("p99_us", ",.0f"),
-    "batched": ("batched_us", ",.0f"),
-    "MiB": ("resident_mib", ".0f"),
-    "bytes": ("bytes", ","),
-}
 
 
 def run(arguments: Namespace) -> None:
     check_out(arguments)
-    models = arguments.models or sorted(shipped_models())
-    contestants = [Contestant.of_model(model) for model in models]
+    end_tidily_if_terminated()
+    models = [Contestant.of_model(model) for model in arguments.models or bundled_models()]
+    examples, training = bundled_texts("en"), Examples()
     if arguments.data:
-        examples = load_test_examples(arguments.data, read_options(arguments))
-    else:
-        examples = bundled_texts()
+        splits = load_splits(arguments.data, read_options(arguments))
+        examples = test_examples(arguments.data, splits)
+        training = training if splits.get("train", examples) is examples else splits["train"]
+        if not arguments.models:
+            models = [model for model in models if model.reads(examples.texts)] or models
     with TemporaryDirectory() as scratch:
-        if arguments.peers:
-            training = Run.open(arguments.peers)
-            log.info("converting the peers")
-            with native_chatter_muted():
-                from edgesent_bench.peers import make_peers
-
-                contestants += make_peers(training, Path(scratch))
-        log.info("timing %d rounds", arguments.rounds)
-        report = measure(contestants, examples, arguments.rounds)
+        models, peers = _with_peers(arguments, models, training, Path(scratch))
+        texts = {} if arguments.data else _in_other_languages(models)
+        entries = [
+            (c, texts.get(c.facts.get("weights_of", c.facts.get("model")), examples))
+            for c in models + peers
+        ]
+        name = arguments.data and Path(arguments.data).name
+        report = benchmark(entries, name, arguments.rounds, Path(scratch))
     write_json(arguments.out, report)
-    print(f"{report['machine']['processor']}, one thread, {report['texts']:,} texts\n")
-    _print_results(report["results"])
+    print(headline(report))
+    for sheet in sheets(report):
+        print()
+        print_table([[sheet.title, *sheet.head], *sheet.rows])
 
 
-def _print_results(results: list[dict[str, Any]]) -> None:
-    table = [["text to label", *_COLUMNS]]
-    for result in results:
-        table.append([result["name"], *(_cell(result[k], form) for k, form in _COLUMNS.values())])
-    print_table(table)
-    print()
-    table = [["long texts: ms (peak MiB)", *results[0]["long_texts"]]]
-    for result in results:
-        if figures := result["long_texts"].values():
-            cells = (f"{f['ms']:,.1f} ({_cell(f['peak_mib'], '.0f')})" for f in figures)
-            table.append([result["name"], *cells])
-    print_table(table)
+def _in_other_languages(models: list[Contestant]) -> dict[str, Examples]:
+    chinese = bundled_texts("zh")
+    return {model.facts["model"]: chinese for model in models if model.reads(chinese.texts)}
 
 
-def _cell(value: float | None, form: str) -> str:
-    return "-" if value is None else format(value, form)
+def _with_peers(
+    arguments: Namespace, models: list[Contestant], training: Examples, scratch: Path
+) -> tuple[list[Contestant], list[Contestant]]:
+    """Peers run the weights of the first model and of a yardstick, which joins the models."""
+    from edgesent_bench.peers.making import installed_peers, make_peers
+
+    routes = [route for route in installed_peers() if route not in arguments.without]
+    if "peers" in arguments.without or not (routes or arguments.peers):
+        return models, []
+    log.info("preparing the peers: %s", ", ".join(routes) or "none, without the bench extra")
+    yardstick = Contestant.of_model(_converted(arguments.peers, scratch) or "trapezoid")
+    yardstick = next((m for m in models if m.name == yardstick.name), yardstick)
+    sources = [yardstick] if models[0] is yardstick else [models[0], yardstick]
+    with native_chatter_muted():
+        peers, refusals = make_peers(routes, sources, training, scratch)
+    for refusal in refusals:
+        log.warning("%s", refusal)
+    return models + [yardstick] * (yardstick not in models), peers
+
+
+def _converted(folder: Path | None, scratch: Path) -> Path | None:
+    if folder is None:
+        return None
+    training = Run.open(folder)
+    with native_chatter_muted():
+        from edgesent_convert.export import export
+
+        return export(training, scratch / "yardstick.tflite", name=folder.resolve().name).path

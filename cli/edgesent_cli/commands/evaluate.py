@@ -1,5 +1,6 @@
 from argparse import Namespace
 
+from edgesent.classifier import score_rows
 from edgesent.labels import class_indices
 from edgesent.metrics import doubt, evaluate
 from edgesent_cli.console import print_json, print_table
@@ -12,7 +13,7 @@ def run(arguments: Namespace) -> None:
     examples = load_test_examples(arguments.data, read_options(arguments))
     truth = class_indices(examples.labels, classifier.labels)
     predictions = classifier.predict_many(examples.texts)
-    result = evaluate(truth, [[*p.scores.values()] for p in predictions], classifier.labels)
+    result = evaluate(truth, score_rows(predictions), classifier.labels)
     right = [p.label == classifier.labels[at] for p, at in zip(predictions, truth, strict=True)]
     doubts = doubt(right, [prediction.uncertain for prediction in predictions])
     uncertain, when_sure = doubts.values()

@@ -3,15 +3,13 @@ import io
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
-from edgesent.classifier import Classifier, Prediction
-from edgesent.errors import DataError, RequestError
+from edgesent.agent.scorer import Result, Scorer
+from edgesent.errors import DataError, EdgesentError, RequestError
 from edgesent.limits import MAX_REQUEST_BYTES
-from edgesent.mqtt.wire import result_body
-from edgesent_cli.console import print_json
-from edgesent_cli.shared import describe_result, load_classifier
+from edgesent_cli.shared import load_classifier, print_result
 
 _READ_BYTES = 1 << 18
 # How Python marks the bytes that it could not decode.
@@ -19,8 +17,24 @@ _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 def run(arguments: Namespace) -> None:
+    answer(arguments, load_classifier)
+
+
+def answer(arguments: Namespace, load: Callable[[str], Scorer]) -> None:
+    if arguments.file and arguments.texts:
+        raise EdgesentError("give texts or --file, not both")
+    if arguments.out and not arguments.file:
+        raise EdgesentError("--out needs --file, the file to score")
+    if arguments.file:
+        from edgesent_cli.file_scoring import score_file
+
+        score_file(arguments, load(arguments.model))
+    else:
+        _answer_texts(arguments, load(arguments.model))
+
+
+def _answer_texts(arguments: Namespace, classifier: Scorer) -> None:
     """One line out for each text in, so that a bad one shifts nothing."""
-    classifier = load_classifier(arguments.model)
     batches: Iterable[list[str]] = [arguments.texts] if arguments.texts else _waiting_lines()
     done = failed = 0
     first_failure = None
@@ -32,16 +46,13 @@ def run(arguments: Namespace) -> None:
                     raise result
                 failed += 1
                 first_failure = first_failure or f"number {done:,}: {result}"
-            if arguments.json:
-                print_json(result_body(result))
-            else:
-                print(describe_result(result_body(result)))
+            print_result(result, arguments.json)
         sys.stdout.flush()
     if failed:
         raise DataError(f"{failed:,} of {done:,} texts got no label; the first is {first_failure}")
 
 
-def _results(classifier: Classifier, texts: list[str]) -> Iterator[Prediction | RequestError]:
+def _results(classifier: Scorer, texts: list[str]) -> Iterator[Result]:
     for text, result in zip(texts, classifier.predict_each(texts), strict=True):
         if len(text) > MAX_REQUEST_BYTES:
             yield RequestError("too_large", f"text has over {MAX_REQUEST_BYTES:,} characters")

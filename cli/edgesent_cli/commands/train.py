@@ -5,11 +5,12 @@ from dataclasses import fields, replace
 from edgesent.errors import EdgesentError
 from edgesent_cli.console import native_chatter_muted
 from edgesent_cli.shared import read_options
+from edgesent_train.adapting import origin_from, settings_to_adapt
 from edgesent_train.corpus import load_corpus
 from edgesent_train.history import best_epoch
 from edgesent_train.origin import Origin
 from edgesent_train.run import Run
-from edgesent_train.settings import Settings, Shape, adapting
+from edgesent_train.settings import Settings, Shape
 
 
 def run(arguments: Namespace) -> None:
@@ -18,15 +19,17 @@ def run(arguments: Namespace) -> None:
     if arguments.parent and shape:
         raise EdgesentError(f"--from keeps that network's shape; leave out --{min(shape)}")
     parent = Run.find(arguments.parent) if arguments.parent else None
-    settings = adapting(parent.settings) if parent else Shape(**shape).applied_to(Settings())
+    settings = (
+        settings_to_adapt(parent.settings) if parent else Shape(**shape).applied_to(Settings())
+    )
     settings = replace(settings, epochs=arguments.epochs, seed=arguments.seed)
+    if (arguments.out / "settings.json").exists():
+        settings = settings.fitted_like(Run.open(arguments.out).settings)
     options = read_options(arguments)
     corpus = load_corpus(arguments.data, options, settings.seed, arguments.soft_labels)
     vectors = arguments.vectors
     origin = (
-        parent.as_origin(corpus.classes)
-        if parent
-        else Origin(vectors and vectors.name, (), vectors)
+        origin_from(parent, corpus) if parent else Origin(vectors and vectors.name, (), vectors)
     )
     with native_chatter_muted():
         from edgesent_train.fitting import fit

@@ -1,11 +1,15 @@
 """Where a broker is, and how to be let in."""
 
 import ssl
+import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from edgesent.config import CallerConfig
 from edgesent.errors import ConfigError
+
+# OpenSSL's X509_V_FLAG_NO_CHECK_TIME. With it set, `check_expiry` must follow the handshake.
+NO_DATE_CHECK = ssl.VerifyFlags(0x200000)
 
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _LONGEST_CREDENTIAL = 65_535
@@ -55,6 +59,17 @@ class Broker:
         return f"{self.scheme}://{host}:{self.port}"
 
 
+def check_expiry(connection: ssl.SSLSocket) -> None:
+    """A clock that is behind can still tell that a certificate has expired."""
+    # The public method came with Python 3.13, and gives no dates.
+    for certificate in connection._sslobj.get_verified_chain():  # type: ignore[attr-defined]
+        if ssl.cert_time_to_seconds(certificate.get_info()["notAfter"]) < time.time():
+            connection.close()
+            error = ssl.SSLCertVerificationError()
+            error.verify_message = "certificate has expired"
+            raise error
+
+
 def _split_url(url: str) -> tuple[str, str, int, str]:
     # No message repeats the URL, in case it holds a password.
     if "@" in url:
@@ -84,6 +99,8 @@ def _tls_context(config: CallerConfig) -> ssl.SSLContext:
     if config.ca_file:
         # Python 3.13 asks for extensions that an authority made by Mosquitto's guide lacks.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if config.slow_clock:
+        context.verify_flags |= NO_DATE_CHECK
     if config.key_file and not config.cert_file:
         raise ConfigError("a key file is set, but no certificate")
     if config.cert_file:

@@ -13,6 +13,7 @@ from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from edgesent.limits import MAX_REQUEST_BYTES
+from edgesent.mqtt.broker import NO_DATE_CHECK, check_expiry
 from edgesent.mqtt.message import Message
 
 _READ_BYTES = 1 << 15
@@ -107,7 +108,10 @@ class PahoClient(paho.Client):
     def _ssl_wrap_socket(self, tcp_sock: socket.socket) -> ssl.SSLSocket:
         # Paho would give the handshake a whole keepalive period.
         assert self._ssl_context is not None
-        return self._ssl_context.wrap_socket(tcp_sock, server_hostname=self._host)
+        connection = self._ssl_context.wrap_socket(tcp_sock, server_hostname=self._host)
+        if self._ssl_context.verify_flags & NO_DATE_CHECK:
+            check_expiry(connection)
+        return connection
 
     def _handle_pubackcomp(self, cmd: str) -> MQTTErrorCode:
         # Paho hangs up on a reason outside the standard's list, such as Mosquitto's "too large".

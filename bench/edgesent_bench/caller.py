@@ -1,0 +1,70 @@
+"""A caller that sends many requests at once, and never repeats one that the broker has taken."""
+
+import time
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from edgesent.config import CallerConfig
+from edgesent.errors import BrokerError
+from edgesent.mqtt.broker import Broker
+from edgesent.mqtt.message import Message
+from edgesent.mqtt.topics import Topics
+from edgesent.mqtt.transport import Connection, Identity, connect, exchange
+
+_STALLED_SECONDS = 30
+_SENT_A_TURN = 64
+
+
+class Caller:
+    def __init__(self, url: str, topics: Topics) -> None:
+        self._broker, self._topics = Broker.of(CallerConfig(url)), topics
+        self._connection = self._connect()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def send(self, request: Message) -> None:
+        self._connection.publish(request, receipt=request)
+
+    def replies(self, timeout: float) -> list[Message]:
+        try:
+            exchange([self._connection], timeout)
+        except BrokerError:
+            return self._reconnect()
+        self._connection.take_confirmed()
+        replies = self._connection.take_messages()
+        for reply in replies:
+            self._connection.acknowledge(reply)
+        return replies
+
+    def run(
+        self, requests: Iterable[Message], window: int, is_first_reply: Callable[[Message], bool]
+    ) -> None:
+        """Keep `window` requests open, until all have a reply or the replies stop."""
+        waiting, open_requests, last_news = iter(requests), 0, time.monotonic()
+        while time.monotonic() - last_news < _STALLED_SECONDS:
+            room = min(window - open_requests, _SENT_A_TURN - len(self._connection.unconfirmed))
+            fresh = list(islice(waiting, max(room, 0)))
+            if room > 0 and not fresh and not open_requests:
+                return
+            for request in fresh:
+                self.send(request)
+            answered = sum(map(is_first_reply, self.replies(0.1)))
+            open_requests += len(fresh) - answered
+            last_news = time.monotonic() if answered else last_news
+
+    def _connect(self) -> Connection:
+        connection = connect(
+            self._broker, Identity(f"caller-{self._topics.name}", keep_session=True), "5"
+        )
+        connection.subscribe({f"{self._topics.reply}/#": 1})
+        return connection
+
+    def _reconnect(self) -> list[Message]:
+        lost = self._connection
+        lost.abandon()
+        lost.take_confirmed()
+        self._connection = self._connect()
+        for request in lost.unconfirmed:
+            self.send(request)
+        return lost.take_messages()

@@ -1,0 +1,48 @@
+"""The usual small transformer, as int8 in ONNX Runtime."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import tokenizers
+
+from edgesent.examples import Examples
+from edgesent.labels import SENTIMENTS
+from edgesent_bench.contestants import Contestant, Labeller
+from edgesent_bench.peers.onnxruntime import session_for
+from edgesent_bench.peers.same_weights import TOKENIZER
+
+HUB_ID = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+_MOST_TOKENS = 512
+
+
+def make(_: Examples, folder: Path) -> Contestant:
+    # Imported here, or they would count towards the memory of the process that runs it.
+    import torch
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    from edgesent_train.encoder import Teacher
+
+    teacher, exported, path = Teacher(HUB_ID, torch.float32), folder / "float", folder / "int8"
+    teacher.tokenizer.backend_tokenizer.enable_truncation(_MOST_TOKENS)
+    teacher.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
+    model, example = teacher.model.cpu(), (torch.tensor([[101, 2204, 102]]),)
+    with warnings.catch_warnings(action="ignore"):
+        free = {"ids": {1: "tokens"}}
+        torch.onnx.export(
+            model, example, exported, input_names=["ids"], dynamic_axes=free, dynamo=False
+        )
+    quantize_dynamic(exported, path, weight_type=QuantType.QInt8)
+    embedding = model.get_input_embeddings().weight.numel()
+    facts = {"parameters": {"network": model.num_parameters() - embedding, "embedding": embedding}}
+    return Contestant("DistilBERT int8", "distilbert", path, SENTIMENTS, facts, False)
+
+
+def load(peer: Contestant) -> Labeller:
+    run = session_for(peer.path).run
+    encode = tokenizers.Tokenizer.from_file(str(peer.path.with_name(TOKENIZER))).encode
+
+    def label(text: str) -> str:
+        return str(peer.labels[run(None, {"ids": np.array([encode(text).ids])})[0].argmax()])
+
+    return Labeller(label, encode)

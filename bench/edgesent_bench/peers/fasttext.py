@@ -1,0 +1,45 @@
+"""fastText with word pairs, quantized: the fastest classifier that people use."""
+
+from pathlib import Path
+from typing import Any
+
+import fasttext
+
+from edgesent.examples import Examples
+from edgesent.labels import SENTIMENTS, class_indices, name_classes
+from edgesent.tokenizer import split_words
+from edgesent_bench.contestants import Contestant, Labeller, bundled_texts
+
+_PREFIX = "__label__"
+_KEPT_FEATURES = 30_000
+
+
+def train(examples: Examples, folder: Path, epochs: int = 5) -> tuple[Any, tuple[str, ...]]:
+    classes, source = name_classes(examples.labels), folder / "rows.txt"
+    rows = zip(class_indices(examples.labels, classes), examples.texts, strict=True)
+    source.write_text("".join(f"{_PREFIX}{at} {_words(text)}\n" for at, text in rows), "utf-8")
+    options = {"dim": 32, "wordNgrams": 2, "bucket": 500_000, "thread": 1, "verbose": 0}
+    return fasttext.train_supervised(str(source), epoch=epochs, lr=0.5, **options), classes
+
+
+def make(training: Examples, folder: Path) -> Contestant:
+    """With no rows to learn from, it learns arbitrary labels, and only its speed counts."""
+    texts = bundled_texts("en").texts
+    arbitrary = Examples(texts, [SENTIMENTS[at % 2] for at in range(len(texts))])
+    model, classes = train(training or arbitrary, folder)
+    model.quantize(cutoff=_KEPT_FEATURES)
+    model.save_model(str(path := folder / "model.ftz"))
+    return Contestant("fastText", "fasttext", path, classes, has_true_labels=bool(training))
+
+
+def load(peer: Contestant) -> Labeller:
+    model = fasttext.load_model(str(peer.path))
+    return Labeller(lambda text: peer.labels[answer(model, text)], _words)
+
+
+def answer(model: Any, text: str) -> int:
+    return int(model.predict(_words(text))[0][0].removeprefix(_PREFIX))
+
+
+def _words(text: str) -> str:
+    return " ".join(split_words(text))

@@ -1,0 +1,104 @@
+import re
+import shlex
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+
+from edgesent.config import AgentConfig, load_config
+from edgesent.errors import EdgesentError
+from edgesent_cli.console import printable
+from edgesent_cli.shared import check_out, end_tidily_if_terminated, load_classifier
+from edgesent_flash.card import Plan, carry_out, free_bytes, plan_card, plan_folder
+from edgesent_flash.hooks import check_system
+from edgesent_flash.image import flash_image
+from edgesent_flash.install import FOLDER, RESULT
+from edgesent_flash.payload import Files, make_payload
+
+_IMAGE = re.compile(r"(.*)\.img(?:\.xz)?", re.IGNORECASE)
+_AFTER_BOOT = f"It installs at the next boot, and says how that went in {FOLDER}/{RESULT}."
+
+
+def run(arguments: Namespace) -> None:
+    if not (arguments.target or arguments.out):
+        raise EdgesentError("name the card's boot partition or an image, or a folder with --out")
+    end_tidily_if_terminated()
+    config = _config(arguments)
+    model = config.model if config else arguments.model
+    model_id = load_classifier(model).model_id if model else "the device's own"
+
+    def payload() -> Files:
+        return make_payload(config, model)
+
+    # Alone, E: would be wherever we last were on that drive.
+    target = arguments.target and Path(re.sub(r"^(\w:)$", r"\1/", arguments.target))
+    if target and not target.is_dir():
+        plan, advice = _to_image(arguments, target, payload)
+    else:
+        plan, advice = _to_folder(arguments, target, payload)
+    settings = (
+        f"{config.broker}, as {config.name or 'its own name'}" if config else "the device's own"
+    )
+    print(printable(f"model: {model_id}; broker: {settings}"))
+    _print_plan(plan, arguments.dry_run)
+    print("Nothing was changed." if arguments.dry_run else advice)
+
+
+def _config(arguments: Namespace) -> AgentConfig | None:
+    """A folder may be made without settings, to update devices that each keep their own."""
+    names = {"target", "config", *(setting.name for setting in fields(AgentConfig))} - {"model"}
+    if any(getattr(arguments, name) is not None for name in names):
+        return load_config(vars(arguments), arguments.config)
+    return None
+
+
+def _to_image(arguments: Namespace, source: Path, payload: Callable[[], Files]) -> tuple[Plan, str]:
+    if not source.exists():
+        raise EdgesentError(f"there is no {source}; is the card plugged in and mounted?")
+    if not (source.is_file() and (named := _IMAGE.fullmatch(source.name))):
+        raise EdgesentError(
+            f"{source} is not a mounted boot partition, an .img or an .img.xz; "
+            "edgesent never writes to a raw disk"
+        )
+    out = arguments.out = arguments.out or Path(f"{named[1]}-edgesent.img")
+    if out.suffix.lower() != ".img" or (
+        out.exists() and (not out.is_file() or out.samefile(source))
+    ):
+        raise EdgesentError("--out must name a new .img file; edgesent never writes to a raw disk")
+    check_out(arguments)
+    plan = flash_image(source, None if arguments.dry_run else out, payload)
+    return plan, f"Write {out} to a card. {_AFTER_BOOT}"
+
+
+def _to_folder(
+    arguments: Namespace, boot: Path | None, payload: Callable[[], Files]
+) -> tuple[Plan, str]:
+    folder: Path = boot or arguments.out
+    if boot and arguments.out:
+        raise EdgesentError("a boot partition is written in place; leave out --out")
+    if boot:
+        check_system(boot, str(boot))
+        plan, advice = plan_card(boot, payload()), f"Eject the card. {_AFTER_BOOT}"
+    else:
+        if folder.exists() and not (
+            folder.is_dir() and (arguments.force or not any(folder.iterdir()))
+        ):
+            raise EdgesentError(f"{folder} exists; choose another --out, or add --force")
+        installer = shlex.quote(f"{folder.resolve().name}/install.py")
+        plan = plan_folder(folder, payload())
+        advice = f"Copy {folder} to the Pi, and run there: sudo python3 {installer}"
+    plan.check_room(folder, free_bytes(folder.resolve()), str(folder))
+    if not arguments.dry_run:
+        carry_out(plan, folder)
+    return plan, advice
+
+
+def _print_plan(plan: Plan, in_full: bool) -> None:
+    if in_full:
+        for name in plan.removals:
+            if name not in plan.writes:
+                print(printable(f"remove {name}"))
+        for name, contents in plan.writes.items():
+            print(f"write  {name} ({len(contents):,} bytes)")
+    megabytes = sum(map(len, plan.writes.values())) / 1e6
+    print(f"{len(plan.writes)} files, {megabytes:.1f} MB" if plan.writes else "It is up to date.")

@@ -1,0 +1,74 @@
+"""Whether a folder is a boot partition that we can serve, and how to be started from it."""
+
+import re
+from pathlib import Path
+
+from edgesent.errors import EdgesentError
+from edgesent_flash.install import KERNEL_OPTIONS, START
+
+_FIRST_BOOKWORM = b"2023-10-10"
+_32_BIT_KERNELS = {"kernel.img", "kernel7.img", "kernel7l.img"}
+_64_BIT_KERNELS = {"kernel8.img", "kernel_2712.img"}
+_CALL = f"sh {START}".encode()
+_OURS = b"# edgesent: this queues the installer, and does nothing once it is queued."
+_VENDOR_DATA = b"#cloud-boothook\n#!/bin/sh\n%b\n%b\n" % (_OURS, _CALL)
+_FIRSTRUN_ENDS = re.compile(rb"^rm .*firstrun\.sh", re.MULTILINE)
+
+
+def check_system(boot: Path, name: str) -> None:
+    names = {path.name.lower() for path in boot.iterdir()}
+    if not {"cmdline.txt", "config.txt"} <= names:
+        raise EdgesentError(
+            f"{name} is not a Raspberry Pi boot partition: it has no cmdline.txt and config.txt; "
+            "write the card with Raspberry Pi Imager, plug it in again, and name the drive `bootfs`"
+        )
+    issue = _read(boot / "issue.txt")
+    made = re.search(rb"\d{4}-\d\d-\d\d", issue)
+    if names & _32_BIT_KERNELS:
+        fault = "a 32-bit system, which needs the pip route of docs/raspberry-pi.md"
+    elif not names & _64_BIT_KERNELS or (issue and b"Raspberry Pi reference" not in issue):
+        fault = "a system other than Raspberry Pi OS"
+    elif made and made[0] < _FIRST_BOOKWORM:
+        fault = "a system older than Bookworm"
+    else:
+        return
+    raise EdgesentError(f"{name} holds {fault}; write Raspberry Pi OS Lite (64-bit) to the card")
+
+
+def hook(boot: Path) -> tuple[str, bytes]:
+    """The one file outside our folder that must change, and its contents."""
+    line = _read(boot / "cmdline.txt").replace(KERNEL_OPTIONS.encode(), b"").strip()
+    options = line.split()
+    scripts = [option for option in options if option.startswith(b"systemd.run=")]
+    if (boot / "firstrun.sh").exists() and any(s.endswith(b"/firstrun.sh") for s in scripts):
+        return "firstrun.sh", _with_call(_read(boot / "firstrun.sh"))
+    if (boot / "user-data").exists() and _cloud_init_will_listen(boot, options):
+        return "vendor-data", _VENDOR_DATA
+    if scripts or b"\n" in line or any(option.startswith(b"systemd.unit=") for option in options):
+        raise EdgesentError(
+            "the card's cmdline.txt starts something else, or is not one line; boot the Pi once, "
+            "or install from a folder with --out"
+        )
+    return "cmdline.txt", b"%b %b\n" % (line, KERNEL_OPTIONS.encode())
+
+
+def _cloud_init_will_listen(boot: Path, options: list[bytes]) -> bool:
+    if _OURS in (vendor_data := _read(boot / "vendor-data")):
+        return True
+    # Once a card with an id here has booted, and so lost `resize`, cloud-init reads only its cache:
+    # https://github.com/raspberrypi/rpi-imager/pull/1529
+    has_id = any(option.startswith(b"ds=nocloud") and b";i=" in option for option in options)
+    return not vendor_data.strip() and (b"resize" in options or not has_id)
+
+
+def _with_call(script: bytes) -> bytes:
+    """The Pi's initramfs drops all that follows the script's removal of itself."""
+    if _CALL in script:
+        return script
+    if not (end := _FIRSTRUN_ENDS.search(script)):
+        raise EdgesentError("the card's firstrun.sh is not Imager's; boot the Pi once, then flash")
+    return script[: end.start()] + _CALL + b"\n" + script[end.start() :]
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""

@@ -1,0 +1,257 @@
+"""Installs the edgesent agent from the folder that holds this file:  sudo python3 install.py
+
+It needs only Python, and is safe to repeat or to cut off. A release is built and checked beside the
+one that runs, and then one link is switched. What happened is in result.txt.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+
+FOLDER, BOOT = "edgesent", "boot/firmware"
+MANIFEST, RESULT, SECRETS, SETTINGS = "manifest.json", "result.txt", "secrets", "settings"
+MODEL, CONFIG, SERVICE = "model.tflite", "edgesent.toml", "edgesent.service"
+HOME, CURRENT = "opt/edgesent", "opt/edgesent/current"
+START = f"/{BOOT}/{FOLDER}/start.sh"
+KERNEL_OPTIONS = (
+    f"systemd.run={START} systemd.run_success_action=none systemd.run_failure_action=none "
+    "systemd.unit=multi-user.target systemd.wants=kernel-command-line.service"
+)
+
+_PYTHON = "{}.{}".format(*sys.version_info)
+_LIBRARIES = f"lib/python{_PYTHON}/site-packages"
+_UNITS = "etc/systemd/system"
+_SUCCESS = "installed"
+_LAUNCHER = """#!/bin/sh
+exec "$(dirname "$(readlink -f "$0")")/python" -I -m edgesent_cli "$@"
+"""
+_INSTALL_SERVICE = "edgesent-install.service"
+_INSTALL_UNIT = f"""[Unit]
+Description=Install edgesent from the boot partition, if it is new there
+RequiresMountsFor=/{BOOT}
+ConditionPathExists=/{BOOT}/{FOLDER}/{MANIFEST}
+
+[Service]
+Type=exec
+ExecStart=/usr/bin/python3 -I /{BOOT}/{FOLDER}/install.py --if-new
+StandardOutput=journal+console
+"""
+
+
+class Failure(Exception):
+    pass
+
+
+class Installer:
+    def __init__(self, payload: Path, root: Path) -> None:
+        self._payload, self._root = payload, root
+        self._home, self._current = root / HOME, root / CURRENT
+
+    def queue(self) -> None:
+        """For the first-boot hooks, which run early or only once. A service does the work."""
+        unit = self._root / _UNITS / _INSTALL_SERVICE
+        self._home.mkdir(parents=True, exist_ok=True)
+        is_new = not unit.exists() or unit.read_text() != _INSTALL_UNIT
+        if is_new:
+            _write(unit, _INSTALL_UNIT.encode())
+        if self._enable(_INSTALL_SERVICE) or is_new:
+            os.sync()
+            self._systemctl("daemon-reload")
+            self._systemctl("start", "--no-block", _INSTALL_SERVICE)
+
+    def is_done(self) -> bool:
+        """Flashing takes the result away. Until then, a later update over SSH must stand."""
+        result = self._payload / RESULT
+        is_installed = result.exists() and result.read_bytes().startswith(_SUCCESS.encode())
+        return is_installed and (self._current / _LIBRARIES).is_dir()
+
+    def run(self) -> bool:
+        import fcntl  # `edgesent flash` reads this file's names on Windows too
+
+        self._home.mkdir(parents=True, exist_ok=True)
+        with (self._home / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return self._install_and_tell()
+
+    def _install_and_tell(self) -> bool:
+        try:
+            outcome = f"{_SUCCESS}: {self._install()}"
+        except Exception as error:  # whatever it is, this file is the only way to say so
+            kept = "The earlier version stays." if self._current.exists() else "Nothing runs."
+            outcome = f"failed: {error}\n{kept}"
+        print(outcome, flush=True)
+        _write(self._payload / RESULT, f"{outcome}\n".encode())
+        return outcome.startswith(_SUCCESS)
+
+    def _install(self) -> str:
+        self._take_secrets()
+        manifest = json.loads((self._payload / MANIFEST).read_bytes())
+        self._check_payload(manifest)
+        earlier = self._current.readlink() if self._current.exists() else None
+        release = self._home / ("b" if earlier == Path("a") else "a")
+        print(f"unpacking edgesent {manifest['version']} into {release}", flush=True)
+        self._unpack(manifest, release)
+        findings = _output(
+            release / "bin/edgesent", "doctor", "--offline", "--config", release / CONFIG
+        )
+        os.sync()
+        try:
+            self._switch_to(Path(release.name))
+        except Failure:
+            if earlier:
+                self._switch_to(earlier)
+            raise
+        self._remove_kernel_options()
+        return f"edgesent {manifest['version']}\n{findings}"
+
+    def _take_secrets(self) -> None:
+        """First, since anyone can read FAT. Renaming tells half-wiped files from new ones."""
+        offered, taken = self._payload / SECRETS, self._payload / f"{SECRETS}-taken"
+        wipe(taken)
+        if offered.is_dir():
+            (kept := self._home / SECRETS).mkdir(0o700, exist_ok=True)
+            for file in offered.iterdir():
+                _write(kept / file.name, file.read_bytes())
+            os.sync()
+            offered.rename(taken)
+            os.sync()
+            wipe(taken)
+
+    def _check_payload(self, manifest: dict[str, Any]) -> None:
+        if platform.machine() != "aarch64" or sys.maxsize < 2**32:
+            raise Failure("this is not a 64-bit ARM system; write Raspberry Pi OS Lite (64-bit)")
+        if _PYTHON not in manifest["wheels"]:
+            raise Failure(f"this system has Python {_PYTHON}; write Trixie or Bookworm")
+        for name, expected in manifest["sha256"].items():
+            with (self._payload / name).open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != expected:
+                    raise Failure(f"{name} is damaged; flash or copy again")
+
+    def _unpack(self, manifest: dict[str, Any], release: Path) -> None:
+        if release.exists():
+            shutil.rmtree(release)
+        venv.create(release, symlinks=True)
+        for name in manifest["wheels"][_PYTHON]:
+            with zipfile.ZipFile(self._payload / name) as wheel:
+                wheel.extractall(release / _LIBRARIES)
+        (release / "bin/edgesent").write_text(_LAUNCHER)
+        (release / "bin/edgesent").chmod(0o755)
+        for name, source in self._settings(manifest).items():
+            mode = 0o700 if name.startswith(SECRETS) else 0o755
+            (release / name).parent.mkdir(mode, exist_ok=True)
+            shutil.copyfile(source, release / name)
+        # The service cannot write. The self-check compiles as much of the libraries as it needs.
+        own = sorted((release / _LIBRARIES).glob("edgesent*"))
+        _output(release / "bin/python", "-I", "-m", "compileall", "-q", *own)
+
+    def _settings(self, manifest: dict[str, Any]) -> dict[str, Path]:
+        """Each file's source. A payload without settings or a model keeps the device's."""
+        brought = {name: self._payload / name for name in manifest["sha256"]}
+        if CONFIG in brought:
+            files = {name: self._home / name for name in manifest["secrets"]} | brought
+        elif self._current.exists():
+            held = [*self._current.glob("*.*"), *self._current.glob("se*/*")]
+            files = {str(path.relative_to(self._current)): path for path in held} | brought
+        else:
+            raise Failure("this device has no settings yet; flash again with --broker or --config")
+        wanted = (MODEL, CONFIG, SERVICE, f"{SETTINGS}/", f"{SECRETS}/")
+        return {name: source for name, source in files.items() if name.startswith(wanted)}
+
+    def _switch_to(self, release: Path) -> None:
+        _link(self._current, release)
+        _link(self._root / "usr/local/bin/edgesent", Path("/", CURRENT, "bin/edgesent"))
+        _link(self._root / _UNITS / SERVICE, Path("/", CURRENT, SERVICE))
+        self._enable(SERVICE)
+        os.sync()
+        self._systemctl("daemon-reload")
+        self._systemctl("restart", SERVICE)
+
+    def _enable(self, unit: str) -> bool:
+        return _link(
+            self._root / _UNITS / "multi-user.target.wants" / unit, Path("/", _UNITS, unit)
+        )
+
+    def _remove_kernel_options(self) -> None:
+        """Spaces go over them in place, so that no power cut can leave the Pi without this file."""
+        path, options = self._root / BOOT / "cmdline.txt", KERNEL_OPTIONS.encode()
+        if path.exists() and options in (line := path.read_bytes()):
+            _overwrite(path, line.replace(options, b" " * len(options)))
+
+    def _systemctl(self, *arguments: str) -> None:
+        if (self._root / "run/systemd/system").is_dir():
+            _output("systemctl", *arguments)
+
+
+def wipe(folder: Path) -> None:
+    """What is only deleted from FAT stays in its raw bytes."""
+    if folder.is_dir():
+        for file in folder.iterdir():
+            _overwrite(file, bytes(file.stat().st_size))
+        shutil.rmtree(folder)
+
+
+def _overwrite(path: Path, contents: bytes) -> None:
+    with path.open("r+b", buffering=0) as file:
+        file.write(contents)
+        os.fsync(file.fileno())
+
+
+def _write(path: Path, contents: bytes) -> None:
+    if path.exists() and path.read_bytes() == contents:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (draft := path.with_suffix(".part")).write_bytes(contents)
+    os.sync()
+    draft.replace(path)
+    os.sync()
+
+
+def _link(path: Path, target: Path) -> bool:
+    """Whether it had to change."""
+    if path.is_symlink() and path.readlink() == target:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (draft := path.with_suffix(".part")).unlink(missing_ok=True)
+    draft.symlink_to(target)
+    draft.replace(path)
+    return True
+
+
+def _output(*command: str | Path) -> str:
+    own = {name: value for name, value in os.environ.items() if not name.startswith("EDGESENT_")}
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=own)
+    if done.returncode:
+        said = (done.stdout + done.stderr).strip()[-2000:]
+        raise Failure(f"`{Path(command[0]).name} {command[1]}` gave {done.returncode}:\n{said}")
+    return done.stdout.strip()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--root", type=Path, default=Path("/"), help="the system to install into")
+    parser.add_argument("--queue", action="store_true", help="only have systemd run it at boots")
+    parser.add_argument("--if-new", action="store_true", help="unless result.txt says it is done")
+    arguments = parser.parse_args()
+    if not os.access(arguments.root, os.W_OK):
+        parser.error("run it with sudo")
+    os.umask(0o022)
+    installer = Installer(Path(__file__).resolve().parent, arguments.root.resolve())
+    if arguments.queue:
+        installer.queue()
+        return 0
+    return 0 if (arguments.if_new and installer.is_done()) or installer.run() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

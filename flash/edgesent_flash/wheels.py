@@ -1,0 +1,82 @@
+"""The device's libraries, as built for 64-bit ARM: fetched once with pip, then kept."""
+
+import hashlib
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import orjson
+
+from edgesent.errors import EdgesentError
+from edgesent.files import write_atomically, write_json
+
+log = logging.getLogger(__name__)
+
+# Bookworm's and Trixie's. A boot partition does not say for sure which it has.
+PYTHONS = ("3.11", "3.13")
+_GLIBC_MINORS = range(17, 37)
+
+
+def device_wheels(python: str) -> dict[str, bytes]:
+    declared = (line.partition(";") for line in metadata.requires("edgesent") or ())
+    requirements = [
+        requirement.strip()
+        for requirement, _, condition in declared
+        if "extra ==" not in condition and "platform_machine ==" not in condition
+    ]
+    return fetch(requirements, python, "aarch64")
+
+
+def fetch(requirements: Sequence[str], python: str, machine: str) -> dict[str, bytes]:
+    """By file name. What the wheels themselves depend on is left out, since we never import it."""
+    cache = _cache_folder()
+    key = hashlib.sha256(orjson.dumps(sorted(requirements))).hexdigest()[:12]
+    index = cache / f"{machine}-{python}-{key}.json"
+    if wheels := _cached(index):
+        return wheels
+    log.info("fetching the libraries for Python %s on %s", python, machine)
+    wheels = _download(requirements, python, machine)
+    for name, contents in wheels.items():
+        write_atomically(cache / name, contents)
+    write_json(index, {name: digest(contents) for name, contents in wheels.items()})
+    return wheels
+
+
+def digest(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()
+
+
+def _cache_folder() -> Path:
+    named = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    return Path(named or Path.home() / ".cache", "edgesent", "wheels")
+
+
+def _cached(index: Path) -> dict[str, bytes] | None:
+    try:
+        digests = orjson.loads(index.read_bytes())
+        wheels = {name: index.with_name(name).read_bytes() for name in digests}
+    except (OSError, ValueError):
+        return None
+    return wheels if all(digest(wheels[name]) == digests[name] for name in wheels) else None
+
+
+def _download(requirements: Sequence[str], python: str, machine: str) -> dict[str, bytes]:
+    import pip  # noqa: F401 - if it is missing, the error names the extra
+
+    tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in _GLIBC_MINORS)]
+    with TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", folder]
+        command += ["--no-deps", "--only-binary=:all:", "--python-version", python]
+        command += [f"--platform={tag}_{machine}" for tag in tags]
+        done = subprocess.run([*command, *requirements], capture_output=True, text=True)
+        if done.returncode:
+            reason = done.stderr.strip().rpartition("\n")[2]
+            raise EdgesentError(
+                f"cannot fetch the Pi's libraries ({reason}); the first flash needs the internet"
+            )
+        return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}

@@ -1,0 +1,1 @@
+"""Trying a flashed card without a Pi. It shows what works, and never how fast."""

@@ -1,0 +1,68 @@
+"""Going on from a trained network: which one, with what vocabulary, and how fast."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from edgesent.tokenizer import LONGEST_WORD, Tokenizer, split_words
+from edgesent_train.corpus import Corpus
+from edgesent_train.origin import Origin
+from edgesent_train.run import SHIPPED, Run
+from edgesent_train.settings import Settings
+
+_TEXTS_TO_JUDGE_BY = 2000
+# English tweets reach 0.85 in `en`, and its nearest neighbours, such as French, about 0.5.
+_LEAST_KNOWN_SHARE = 0.65
+_MOST_NEW_WORDS, _FEWEST_TEXTS_WITH_WORD = 1000, 3
+
+
+def shipped_run_for(texts: Sequence[str]) -> Run | None:
+    """The shipped model that knows most of these texts' words, if any does."""
+    sample = texts[:: -(-len(texts) // _TEXTS_TO_JUDGE_BY)]
+    words = [word for text in sample for word in split_words(text) if word.isalpha()]
+
+    def known(run: Run) -> int:
+        return sum(map(set(run.tokenizer().pieces).__contains__, words))
+
+    best = max(map(Run.open, sorted(SHIPPED.iterdir())), key=known)
+    return best if known(best) >= _LEAST_KNOWN_SHARE * len(words) else None
+
+
+def settings_to_adapt(trained: Settings) -> Settings:
+    return replace(
+        trained,
+        batch_rows=64,
+        fewest_steps=16,
+        learning_rate=0.008,
+        decay=False,
+        keep_last=False,
+        dropout=0.3,
+        token_dropout=0.25,
+        perturbation=0,
+        balance=1.0,
+    )
+
+
+def origin_from(parent: Run, corpus: Corpus) -> Origin:
+    """The parent's weights, with rows for the corpus's own words, and a head for its labels."""
+    weights, tokenizer = parent.weights(), parent.tokenizer()
+    words = _new_words(corpus.train.texts, tokenizer)
+    rows = [weights.embedding[tokenizer.encode(word).ids].mean(axis=0) for word in words]
+    weights = replace(weights, embedding=np.vstack([weights.embedding, *rows]))
+    if corpus.classes != parent.labels:
+        weights = weights.with_blank_head(len(corpus.classes))
+    return Origin(parent.folder.resolve().name, [*tokenizer.pieces, *words], weights=weights)
+
+
+def _new_words(texts: Sequence[str], tokenizer: Tokenizer) -> list[str]:
+    """Numbers stay spelt out, so that no phone or order number enters the model file."""
+    known = set(tokenizer.pieces)
+    counts = Counter(
+        word
+        for text in dict.fromkeys(texts)
+        for word in dict.fromkeys(split_words(text))
+        if word not in known and len(word) <= LONGEST_WORD and not any(map(str.isdigit, word))
+    )
+    return [w for w, n in counts.most_common(_MOST_NEW_WORDS) if n >= _FEWEST_TEXTS_WITH_WORD]
