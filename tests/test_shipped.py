@@ -14,7 +14,7 @@ from edgesent_train.run import Run
 from recipes.sources import NEUTRAL, cases
 
 LANGUAGES = ("en", "zh")
-WEAK_SPOTS = {("zh", "negation"): 0.7}  # as the model card says
+
 load = cache(Classifier.load)
 
 
@@ -53,7 +53,7 @@ def test_each_kind_of_input_is_mostly_right(language, kind):
         prediction.uncertain if rating == NEUTRAL else (prediction.label == "positive") == rating
         for prediction, rating in zip(load(language).predict_many(texts), ratings, strict=True)
     ]
-    assert mean(right) >= WEAK_SPOTS.get((language, kind), 0.75)
+    assert mean(right) >= 0.75
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
+from paho.mqtt.properties import Properties, VariableByteIntegers
 
 from edgesent.agent.routes import Requests
 from edgesent.agent.scorer import score
 from edgesent.mqtt.message import Message
-from edgesent.mqtt.paho_client import decode_publish
+from edgesent.mqtt.paho_client import decode_publish, encode_publish
 from edgesent.mqtt.topics import Topics
 from edgesent.mqtt.wire import encode_reply, parse_request
 
@@ -183,3 +183,12 @@ def test_what_paho_packs_is_decoded(reply_to, correlation, payload, noise):
     properties.ResponseTopic, properties.CorrelationData = reply_to, correlation
     packet = b"\0\1t\0\7" + properties.pack() + payload
     assert decode_publish(0x33, packet, True) == ("t", payload, 1, True, correlation, reply_to, 7)
+
+
+@given(st.text("ab/é", min_size=1), st.binary(max_size=300), st.none() | st.binary(max_size=300))
+def test_what_we_pack_has_its_length_and_is_decoded(topic, payload, correlation):
+    message = Message(topic, payload, 1, True, correlation, None, 7)
+    packet = encode_publish(message, 7, True)
+    length, length_bytes = VariableByteIntegers.decode(packet[1:])
+    assert len(body := packet[1 + length_bytes :]) == length
+    assert decode_publish(packet[0], body, True) == message

@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from edgesent.examples import Examples
 from edgesent_bench import results
 from edgesent_bench.cold_start import cold_starts
-from edgesent_bench.contestants import Contestant
+from edgesent_bench.contestants import Entry
 from edgesent_bench.host import condition, describe_host
 from edgesent_bench.measure import measure
 from edgesent_bench.messaging import measure_messaging
@@ -19,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def benchmark(
-    entries: Sequence[tuple[Contestant, Examples]], data: str | None, rounds: int, scratch: Path
+    entries: Sequence[Entry], data: str | None, rounds: int, scratch: Path
 ) -> dict[str, Any]:
     """The first entry is one of our models, and the one that the agent serves."""
     before = condition()

@@ -1,6 +1,7 @@
 """Whether a user's own model helped: it and the alternatives, on rows that none learned from."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -33,14 +34,14 @@ def compare(own: Classifier, corpus: Corpus, shipped: Classifier | None) -> dict
     results = [
         {
             "name": name,
-            **vars(evaluate(truth, rows, classes)),
+            **asdict(evaluate(truth, rows, classes)),
             "macro_f1_interval": central_interval(draws[name]),
             "own_lead_interval": central_interval(draws[OWN] - draws[name]),
         }
         for name, rows in scores.items()
     ]
     right = scores[OWN].argmax(axis=1) == truth
-    mistakes = [
+    mistakes: list[dict[str, Any]] = [
         {"text": text, "label": label, "answer": p.label, "confidence": round(p.confidence, 4)}
         for text, label, p in zip(test.texts, test.labels, predictions, strict=True)
         if p.label != label

@@ -61,6 +61,10 @@ class Contestant:
         return sum(encode(text).readable for text in texts[:200]) > len(texts[:200]) / 2
 
 
+Entry = tuple[Contestant, Examples]
+"""A contestant, and the texts that it is given."""
+
+
 def bundled_models() -> dict[str, Path]:
     """The shipped models, the full-width twin of `en`, and the paper's pair."""
     pairs = {path.stem: path for path in BUNDLED_MODELS.glob("*.tflite")}

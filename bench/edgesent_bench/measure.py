@@ -16,7 +16,7 @@ from edgesent.examples import Examples
 from edgesent.labels import class_indices
 from edgesent.limits import MAX_TEXT_CHARACTERS
 from edgesent.metrics import wilson_interval
-from edgesent_bench.contestants import Contestant
+from edgesent_bench.contestants import Contestant, Entry
 from edgesent_bench.host import processor
 from edgesent_bench.worker import Timings, Worker, label_each, memory, time_texts
 
@@ -32,7 +32,7 @@ _TEXTS_BY_LENGTH = {
 }
 
 
-def measure(entries: Sequence[tuple[Contestant, Examples]], rounds: int) -> list[dict[str, Any]]:
+def measure(entries: Sequence[Entry], rounds: int) -> list[dict[str, Any]]:
     """Accuracy takes every labelled row, and timing an even sample of them."""
     with ExitStack() as stack:
         results, samples = {}, {}

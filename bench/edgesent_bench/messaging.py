@@ -39,7 +39,7 @@ def measure_messaging(
         echo.wait_to_say("listening")
         processes = {"agent": agent, "echo": echo}
         callers = {
-            n: stack.enter_context(closing(Caller(broker.url, Topics(n)))) for n in processes
+            n: stack.enter_context(closing(Caller(broker.url, Topics.of(n)))) for n in processes
         }
         trips: dict[str, list[float]] = {name: [] for name in processes}
         rates: dict[str, list[float]] = {name: [] for name in processes}
@@ -61,8 +61,9 @@ def measure_messaging(
 
 
 def _requests(name: str, texts: Sequence[str], count: int) -> list[Message]:
+    topic = Topics.of(name).request
     bodies = ({"id": n, "text": text} for n, text in enumerate(islice(cycle(texts), count)))
-    return [Message(Topics(name).request, orjson.dumps(body)) for body in bodies]
+    return [Message(topic, orjson.dumps(body)) for body in bodies]
 
 
 def _round_trips(caller: Caller, requests: Sequence[Message]) -> list[float]:

@@ -40,6 +40,8 @@ class Engine:
             return self._networks[-1].score(ids, (len(ids),))[0]
 
     def score_many(self, sequences: Sequence[Sequence[int]]) -> list[list[float]]:
+        if len(sequences) == 1:
+            return [self.score(sequences[0])]
         scores: list[list[float]] = [[]] * len(sequences)
         waiting = sorted(range(len(sequences)), key=lambda at: len(sequences[at]))
         while waiting:

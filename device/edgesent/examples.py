@@ -71,7 +71,7 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
 def _rows_of(table: Table) -> list[Row]:
     if rows := list(table.rows):
         return rows
-    raise DataError(f"{table.source} has a header and no rows")
+    raise DataError(f"{table.source} has no rows")
 
 
 def fault_of(text: str) -> str | None:

@@ -6,6 +6,7 @@ import re
 import zipfile
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -61,17 +62,18 @@ def _settings(config: AgentConfig) -> Files:
     """They get the checks that `serve` would give them, here where there is a screen."""
     broker = Broker.of(config)
     plan_links(config, Topics.of(config.name or "unnamed"))
-    values = dataclasses.asdict(config) | {"model": install.MODEL, "password_file": None}
-    files, credentials = {}, {}
+    values: dict[str, Any] = dataclasses.asdict(config) | {
+        "model": install.MODEL,
+        "password_file": None,
+    }
+    files = {}
     for setting, name in _NAMES_ON_THE_PI.items():
         if path := values[setting]:
             files[name], values[setting] = path.read_bytes(), name
     if broker.password:
         values["password_file"] = name = f"{install.SECRETS}/password"
         files[name] = broker.password
-    for setting in ("password_file", "cert_file", "key_file"):
-        if values[setting]:
-            credentials[setting] = values[setting]
+    credentials = {s: values[s] for s in ("password_file", "cert_file", "key_file") if values[s]}
     if b"PRIVATE KEY" in files.get(_NAMES_ON_THE_PI["ca_file"], b""):
         raise ConfigError(f"{config.ca_file} holds a private key; give the certificate alone")
     values["slow_clock"] = True if config.slow_clock is None else config.slow_clock

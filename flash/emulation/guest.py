@@ -68,7 +68,9 @@ system_info: {distro: debian}
 
 def build_guest(root: Path, suite: str) -> Path:
     has_cloud_init = suite == "trixie"
-    unpack(root, suite, "arm64", _PACKAGES.split() + ["cloud-init", "netcat-openbsd"] * has_cloud_init)
+    unpack(
+        root, suite, "arm64", _PACKAGES.split() + ["cloud-init", "netcat-openbsd"] * has_cloud_init
+    )
     files = _FILES | ({"etc/cloud/cloud.cfg": _CLOUD_INIT} if has_cloud_init else {})
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -115,6 +115,7 @@ def add_tally(run: Run, corpus: Corpus) -> None:
     dev_logits = Network.from_weights(run.weights()).logits(dev.sequences)
     if tally := fit_tally(len(tokenizer.pieces), train, dev, dev_logits):
         run.save_tally(tally)
+        log.info("added a tally of words, which has %.0f%% of the say", 100 * tally.share)
 
 
 def _class_weights(targets: Floats, balance: float) -> Floats:

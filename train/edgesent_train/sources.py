@@ -39,11 +39,11 @@ def load_splits(data: str, options: ReadOptions) -> dict[str, Examples]:
 
 
 def load_test_examples(data: str, options: ReadOptions) -> Examples:
-    return test_examples(data, load_splits(data, options))
+    return rows_to_report(data, load_splits(data, options))
 
 
-def test_examples(data: str, splits: dict[str, Examples]) -> Examples:
-    """The rows to report on: a whole file, or else the test split, or else the dev split."""
+def rows_to_report(data: str, splits: dict[str, Examples]) -> Examples:
+    """A whole file, or else the test split, or else the dev split."""
     is_whole = Path(data).exists() and find_splits(Path(data)).get("train") == Path(data)
     examples = splits["train"] if is_whole else splits.get("test") or splits.get("dev")
     if not examples:

@@ -1,5 +1,6 @@
 """The English texts that the teacher labels."""
 
+import math
 import random
 import re
 from collections import Counter
@@ -44,7 +45,7 @@ def rare_word_sentences(english: Language, films: list[str], words: list[str]) -
 
     def novelty(text: str) -> float:
         not_names = [word for word in re.findall(r"\b[a-z]+", text) if word in known]
-        return sum(1 / (10 + seen[word]) for word in not_names) / len(text) ** 0.5
+        return sum(1 / (10 + seen[word]) for word in not_names) / math.sqrt(len(text))
 
     fresh = [t for t in _film_opinions(english) if t not in taken and t not in english.reserved]
     return sorted(fresh, key=novelty, reverse=True)[:_RARE_WORD_SENTENCES]

@@ -71,7 +71,7 @@ def _colour(result: Stored) -> str:
 
 
 def _label(result: Stored) -> str:
-    name: str = result.get("bundled_as", result["name"])
+    name = str(result.get("bundled_as", result["name"]))
     for long, short in _SHORT.items():
         name = name.replace(long, short)
     return name[:30]

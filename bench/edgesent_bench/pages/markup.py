@@ -9,7 +9,7 @@ Child = Element | str | None
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
-def tag(name: str, *children: Child, **attributes: object) -> Element:
+def tag(name: str, /, *children: Child, **attributes: object) -> Element:
     """`text_anchor` gives text-anchor, and `class_` gives class."""
     named = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items()}
     element = Element(name, {key: _value(v) for key, v in named.items() if v is not None})

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from edgesent.metrics import Estimate, wilson_interval
 from edgesent_bench.pages.charts import bar_chart, line_chart
 from edgesent_bench.pages.frontier import accuracy_chart, is_plottable, shape_charts
-from edgesent_bench.pages.markup import note, page, section, table, tag, with_interval
+from edgesent_bench.pages.markup import Child, note, page, section, table, tag, with_interval
 from edgesent_bench.results import Stored, record, reference_run
 from edgesent_bench.summary import headline, sheets
 from edgesent_bench.verdict import mean_accuracy, pairs_in, verdict
@@ -91,7 +91,7 @@ def _quantizing(networks: dict[str, list[Stored]]) -> Element:
         mean, rows = mean_accuracy(seeds, "test", key), seeds[0]["held_out"]["test"]["rows"]
         return with_interval(mean, wilson_interval(round(mean * rows), rows))
 
-    rows = (
+    rows: Iterator[list[Child]] = (
         [
             f"{name} {'/'.join(map(str, seeds[0]['units']))}",
             cell(seeds, "keras_accuracy"),

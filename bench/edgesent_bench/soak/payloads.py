@@ -6,9 +6,9 @@ import string
 import orjson
 
 from edgesent.limits import MAX_REQUEST_BYTES, MAX_TEXT_CHARACTERS
-from edgesent_bench.measure import bundled_texts
+from edgesent_bench.contestants import bundled_texts
 
-_TEXTS = bundled_texts().texts
+_TEXTS = bundled_texts("en").texts
 _ODD_VALUES = (
     *(b"null", b"true", b"-0", b"1e999", b"NaN", b"9" * 5_000, b'""', b'"good"', b'"\\ud83d"'),
     *(b'"\\u0000"', b"[]", b'["good", 1, null, ""]', b"{}", b"[" * 40 + b"]" * 40, b"[" * 5_000),

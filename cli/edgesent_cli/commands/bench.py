@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 from edgesent.examples import Examples
 from edgesent.files import write_json
 from edgesent_bench.benchmark import benchmark
-from edgesent_bench.contestants import Contestant, bundled_models, bundled_texts
+from edgesent_bench.contestants import Contestant, Entry, bundled_models, bundled_texts
 from edgesent_bench.summary import headline, sheets
 from edgesent_cli.console import native_chatter_muted, print_table
 from edgesent_cli.shared import check_out, end_tidily_if_terminated, read_options
 from edgesent_train.run import Run
-from edgesent_train.sources import load_splits, test_examples
+from edgesent_train.sources import load_splits, rows_to_report
 
 log = logging.getLogger(__name__)
 
@@ -23,17 +23,15 @@ def run(arguments: Namespace) -> None:
     examples, training = bundled_texts("en"), Examples()
     if arguments.data:
         splits = load_splits(arguments.data, read_options(arguments))
-        examples = test_examples(arguments.data, splits)
+        examples = rows_to_report(arguments.data, splits)
         training = training if splits.get("train", examples) is examples else splits["train"]
         if not arguments.models:
             models = [model for model in models if model.reads(examples.texts)] or models
     with TemporaryDirectory() as scratch:
         models, peers = _with_peers(arguments, models, training, Path(scratch))
-        texts = {} if arguments.data else _in_other_languages(models)
-        entries = [
-            (c, texts.get(c.facts.get("weights_of", c.facts.get("model")), examples))
-            for c in models + peers
-        ]
+        entries = [(contestant, examples) for contestant in models + peers]
+        if not arguments.data:
+            entries = _in_their_languages(entries)
         name = arguments.data and Path(arguments.data).name
         report = benchmark(entries, name, arguments.rounds, Path(scratch))
     write_json(arguments.out, report)
@@ -43,9 +41,16 @@ def run(arguments: Namespace) -> None:
         print_table([[sheet.title, *sheet.head], *sheet.rows])
 
 
-def _in_other_languages(models: list[Contestant]) -> dict[str, Examples]:
+def _in_their_languages(entries: list[Entry]) -> list[Entry]:
+    """A model that reads Chinese gets Chinese texts, and so do the peers that run its weights."""
     chinese = bundled_texts("zh")
-    return {model.facts["model"]: chinese for model in models if model.reads(chinese.texts)}
+    readers = [
+        c.facts["model"] for c, _ in entries if c.route == "edgesent" and c.reads(chinese.texts)
+    ]
+    return [
+        (c, chinese if c.facts.get("model", c.facts.get("weights_of")) in readers else texts)
+        for c, texts in entries
+    ]
 
 
 def _with_peers(

@@ -46,6 +46,7 @@ class Session:
                 self._admit(ticket, intake)
         for ticket in self._backlog.take_turn():
             self._reply(ticket)
+        self.outlet.connection.flush()
 
     def stop_taking(self) -> None:
         for intake in self._intakes.values():

@@ -1,17 +1,20 @@
 """Paho 2.2, mended where a message could wedge it or fill memory. All its private names are here.
 
-Reads and writes also go through buffers, since paho makes four system calls for each message.
+Reads and writes also go through buffers, since paho makes four system calls for each message. And
+PUBLISH packets are packed here: paho's bookkeeping for one takes a third as long as scoring it.
 """
 
 import io
 import socket
 import ssl
 import time
+from collections import deque
 from contextlib import suppress
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
+from edgesent.errors import BrokerError
 from edgesent.limits import MAX_REQUEST_BYTES
 from edgesent.mqtt.broker import NO_DATE_CHECK, check_expiry
 from edgesent.mqtt.message import Message
@@ -21,6 +24,7 @@ _MOST_MESSAGES_AT_ONCE = 256
 # What lies past this in a packet is thrown away as it comes. The rest is still too large to pass.
 _LONGEST_PACKET = 2 * MAX_REQUEST_BYTES
 
+_PUBACK, _PACKET_IDS = b"\x40\x02", 65_535
 _RESPONSE_TOPIC, _CORRELATION_DATA = 0x08, 0x09
 # The other properties of a PUBLISH: so many bytes, or so many fields that begin with their length.
 _PROPERTY_BYTES = {0x01: 1, 0x02: 4, 0x23: 2}
@@ -43,7 +47,26 @@ class PahoClient(paho.Client):
         """Packet ids, each with its reason code."""
         self.unsent = bytearray()
         self.may_have_more = False
+        self.most_in_flight = 1
         self._unread = io.BytesIO()
+        self._open_ids: set[int] = set()
+        self._held_back: deque[bytes] = deque()
+
+    def send(self, message: Message) -> int:
+        """Its packet id, or 0 at QoS 0. Past the broker's Receive Maximum it waits its turn."""
+        packet_id = self._mid_generate() if message.qos else 0
+        packet = encode_publish(message, packet_id, self._protocol == paho.MQTTv5)
+        if packet_id:
+            self._open_ids.add(packet_id)
+        if packet_id and len(self._open_ids) > self.most_in_flight:
+            self._held_back.append(packet)
+        else:
+            self.unsent += packet
+        return packet_id
+
+    def acknowledge(self, message: Message) -> None:
+        if message.qos:
+            self.unsent += _PUBACK + message.packet_id.to_bytes(2)
 
     def read_waiting(self) -> None:
         """Handle what has arrived, up to a bound."""
@@ -62,8 +85,13 @@ class PahoClient(paho.Client):
             del self._in_packet["packet"][_LONGEST_PACKET:]
             total += len(received)
             self.may_have_more = total > _LONGEST_PACKET or len(self.inbox) > _MOST_MESSAGES_AT_ONCE
+            # TLS and WebSockets keep bytes of their own, which no poll would tell of.
+            if len(received) < _READ_BYTES and type(self._sock) is socket.socket:
+                break
 
     def flush(self) -> None:
+        if not self.unsent:
+            return
         with suppress(BlockingIOError):
             while self.unsent and (sent := super()._sock_send(self.unsent)):
                 del self.unsent[:sent]
@@ -74,10 +102,6 @@ class PahoClient(paho.Client):
 
     def hang_up(self) -> None:
         self._sock_close()
-
-    def limit_in_flight(self, most: int) -> None:
-        """Paho ignores the broker's Receive Maximum, and its setter refuses once connected."""
-        self._max_inflight_messages = most
 
     def _sock_recv(self, bufsize: int) -> bytes:
         if received := self._unread.read(bufsize):
@@ -100,8 +124,10 @@ class PahoClient(paho.Client):
         return connection
 
     def _mid_generate(self) -> int:
-        # A flood at QoS 0 can wrap the counter round to an id that is still in use.
-        while (packet_id := super()._mid_generate()) in self._out_messages:
+        # The counter can wrap round to an id that is still in use.
+        if len(self._open_ids) >= _PACKET_IDS:
+            raise BrokerError("the broker has stopped confirming messages")
+        while (packet_id := super()._mid_generate()) in self._open_ids:
             pass
         return packet_id
 
@@ -117,10 +143,12 @@ class PahoClient(paho.Client):
         # Paho hangs up on a reason outside the standard's list, such as Mosquitto's "too large".
         packet = self._in_packet["packet"]
         packet_id = int.from_bytes(packet[:2])
-        if packet_id not in self._out_messages:
-            return paho.MQTT_ERR_SUCCESS
-        self.confirmed.append((packet_id, int.from_bytes(packet[2:3])))
-        return self._do_on_publish(packet_id, None, None)  # type: ignore[arg-type]
+        if packet_id in self._open_ids:
+            self._open_ids.remove(packet_id)
+            self.confirmed.append((packet_id, int.from_bytes(packet[2:3])))
+            if self._held_back:
+                self.unsent += self._held_back.popleft()
+        return paho.MQTT_ERR_SUCCESS
 
     def _handle_publish(self) -> MQTTErrorCode:
         # Paho hangs up on properties that brokers let through, such as U+FEFF in a user property,
@@ -128,6 +156,17 @@ class PahoClient(paho.Client):
         header, packet = self._in_packet["command"], self._in_packet["packet"]
         self.inbox.append(decode_publish(header, packet, self._protocol == paho.MQTTv5))
         return paho.MQTT_ERR_SUCCESS
+
+
+def encode_publish(message: Message, packet_id: int, has_properties: bool) -> bytes:
+    body = _with_length(message.topic.encode()) + (packet_id.to_bytes(2) if message.qos else b"")
+    if has_properties and message.correlation is not None:
+        properties = bytes([_CORRELATION_DATA]) + _with_length(message.correlation)
+        body += _as_variable_integer(len(properties)) + properties
+    elif has_properties:
+        body += b"\0"
+    header = bytes([paho.PUBLISH | message.qos << 1 | message.retain])
+    return header + _as_variable_integer(len(body) + len(message.payload)) + body + message.payload
 
 
 def decode_publish(header: int, packet: bytes | bytearray, has_properties: bool) -> Message:
@@ -156,6 +195,16 @@ def decode_publish(header: int, packet: bytes | bytearray, has_properties: bool)
         response_topic=None if reply_to is None else reply_to.decode(errors="surrogateescape"),
         packet_id=packet_id,
     )
+
+
+def _with_length(field: bytes) -> bytes:
+    return len(field).to_bytes(2) + field
+
+
+def _as_variable_integer(value: int) -> bytes:
+    if value < 0x80:
+        return bytes([value])
+    return bytes([value & 0x7F | 0x80]) + _as_variable_integer(value >> 7)
 
 
 def _field(stream: io.BytesIO) -> bytes:

@@ -1,14 +1,13 @@
 """Connections to a broker, driven by the caller's own thread."""
 
 import math
-import selectors
+import select
 import ssl
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from selectors import EVENT_READ, EVENT_WRITE
 from typing import Any
 
 from paho.mqtt.client import MQTT_ERR_SUCCESS
@@ -23,11 +22,9 @@ from edgesent.mqtt.paho_client import PahoClient
 
 TOO_LARGE = "too large"
 
-# Select fails past 1,024 open files, epoll is slow to set up, and Windows has no poll.
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _FIRST_FAILURE_CODE = 0x80
 _PUBLISH_REFUSALS = {0x87: "not authorized", 0x90: "bad topic", 0x95: TOO_LARGE, 0x97: "over quota"}
-_ANSWER_SECONDS = 5.0
+_ANSWER_SECONDS, _UPKEEP_SECONDS = 5.0, 0.05
 _SESSION_SECONDS = 7 * 24 * 3600
 _MOST_IN_FLIGHT = 64
 _PUBLISH_OVERHEAD = 16  # bytes of a packet that are not its topic, payload or correlation data
@@ -83,14 +80,24 @@ def exchange(connections: Sequence["Connection"], timeout: float) -> None:
     writers = [connection for connection in connections if not connection.flush()]
     readers = [c for c in connections if c not in writers and not c.is_paused]
     if timeout and not any(connection.has_news for connection in readers):
-        with _Selector() as selector:
-            for connection in (*readers, *writers):
-                selector.register(connection, EVENT_READ if connection in readers else EVENT_WRITE)
-            selector.select(timeout)
+        readers = _wait(readers, writers, timeout)
     for connection in readers:
         connection.read()
     for connection in connections:
         connection.keep_alive()
+
+
+def _wait(
+    readers: list["Connection"], writers: list["Connection"], timeout: float
+) -> list["Connection"]:
+    """The readers that have something. Select fails past 1,024 open files; Windows has no poll."""
+    if not hasattr(select, "poll"):
+        return select.select(readers, writers, [], timeout)[0]
+    poll = select.poll()
+    for connection in readers + writers:
+        poll.register(connection, select.POLLIN if connection in readers else select.POLLOUT)
+    ready = dict(poll.poll(timeout * 1000))
+    return [connection for connection in readers if connection.fileno() in ready]
 
 
 class Connection:
@@ -103,6 +110,7 @@ class Connection:
         """Left unread, so that what the broker sends backs up at the broker."""
         self._patience = patience
         self._accepted = False
+        self._next_upkeep = 0.0
         self._largest_packet = math.inf
         self._refusal: BrokerError | None = None
         self._subscribing: dict[int | None, list[str]] = {}
@@ -142,16 +150,11 @@ class Connection:
 
     def publish(self, message: Message, receipt: object = None) -> None:
         """At QoS 1, `take_confirmed` gives the receipt back once the broker has answered."""
-        properties = None
-        if message.correlation is not None:
-            properties = _properties(PacketTypes.PUBLISH, CorrelationData=message.correlation)
-        topic, payload, qos, retain = message[:4]
-        packet_id = self._client.publish(topic, payload, qos, retain, properties).mid
-        if qos:
+        if packet_id := self._client.send(message):
             self._unconfirmed[packet_id] = receipt
 
     def acknowledge(self, message: Message) -> None:
-        self._client.ack(message.packet_id, message.qos)
+        self._client.acknowledge(message)
 
     def take_messages(self) -> list[Message]:
         messages, self._client.inbox = self._client.inbox, []
@@ -200,8 +203,12 @@ class Connection:
     def keep_alive(self) -> None:
         if self.is_paused:
             self._client.count_as_alive()
-        if self._client.loop_misc() != MQTT_ERR_SUCCESS or self._refusal:
+        if self._refusal or self._client.socket() is None:
             raise self._loss()
+        if (now := time.monotonic()) >= self._next_upkeep:
+            self._next_upkeep = now + _UPKEEP_SECONDS
+            if self._client.loop_misc() != MQTT_ERR_SUCCESS:
+                raise self._loss()
 
     def _make_client(self, identity: Identity) -> PahoClient:
         broker = self.broker
@@ -262,7 +269,7 @@ class Connection:
         self._accepted = True
         self._largest_packet = getattr(limits, "MaximumPacketSize", self._largest_packet)
         most = getattr(limits, "ReceiveMaximum", _MOST_IN_FLIGHT)
-        self._client.limit_in_flight(min(most, _MOST_IN_FLIGHT))
+        self._client.most_in_flight = min(most, _MOST_IN_FLIGHT)
 
     def _on_disconnect(self, _c: Any, _u: Any, flags: Any, verdict: ReasonCode, _p: Any) -> None:
         if flags.is_disconnect_packet_from_server:
