@@ -6,11 +6,12 @@ import pytest
 
 from edgesent import Classifier
 from edgesent.engine import Engine
+from edgesent.examples import Examples
 from edgesent.metrics import softmax
 from edgesent.tables import ReadOptions
 from edgesent_convert.graph import build_graph
 from edgesent_train import fitting
-from edgesent_train.adapting import shipped_run_for
+from edgesent_train.adapting import own_classes, shipped_run_for
 from edgesent_train.corpus import identity, load_corpus
 from edgesent_train.tally import Tally
 from recipes.sources import cases
@@ -87,6 +88,13 @@ def test_the_language_chooses_the_start(texts, language):
     assert (run and run.folder.name) == language
 
 
+@pytest.mark.parametrize(("one", "classes"), [(1, ("negative", "positive")), (0, ("0", "1"))])
+def test_a_1_is_positive_only_if_it_reads_so(one, classes):
+    rows = list(make_reviews(SENTIMENT_WORDS, 60))
+    labels = [str(int(row["label"] == one)) for row in rows]
+    assert own_classes(Examples([row["text"] for row in rows], labels)) == classes
+
+
 def test_no_text_is_in_two_of_the_three_splits(tmp_path):
     rows = list(make_reviews(SENTIMENT_WORDS, 100))
     path = write_json_lines(
@@ -94,7 +102,7 @@ def test_no_text_is_in_two_of_the_three_splits(tmp_path):
     )
     corpus = load_corpus(str(path), ReadOptions(), 0, needs_test=True)
     splits = [corpus.train, corpus.dev, corpus.test]
-    assert [len(split) for split in splits] == [152, 18, 30]
+    assert [len(split) for split in splits] == [152, 9, 15]
     assert sum(len(set(map(identity, split.texts))) for split in splits) == 100
 
 

@@ -69,8 +69,14 @@ def test_a_formula_stays_text(score):
     assert (cell.value, cell.data_type) == ("=1+1", "s")
 
 
+def test_markup_stays_text_in_a_workbook_which_is_never_scored_onto_itself(cli, score):
+    out = score("text\n<r><t>a</t></r></is></c><c><f>1+1</f></c> & </r>\n", "out.xlsx")
+    assert openpyxl.load_workbook(out).active["A2"].value.endswith("<f>1+1</f></c> & </r>")
+    assert "would lose" in cli("predict", "--file", out, "--out", out, "--force").err
+
+
 def test_json_keeps_its_types_and_its_late_keys(score, tmp_path):
-    rows = [{"Text": "great", "id": 2**70, "tags": ["a"]}] * 300 + [{"text": "bad", "error": 1}]
+    rows = [{"Text": "great", "id": 2**70, "tags": [2**70]}] * 300 + [{"text": "bad", "error": 1}]
     out = score(write_json_lines(tmp_path / "in.jsonl", rows), "out.jsonl.gz")
     first, *_, last = map(json.loads, gzip.decompress(out.read_bytes()).splitlines())
     assert first.items() >= (rows[0] | {"sentiment": "positive", "uncertain": False}).items()

@@ -131,6 +131,42 @@ def test_a_list_of_texts_is_never_cut_at_its_commas(tmp_path, name, contents):
     assert read_texts(tmp_path / name, ReadOptions()) == PROSE
 
 
+TICKETS = [f"the parcel was {word}" for word in ("late", "torn", "wet", "fine", "lost")]
+
+
+def lines_of(form, texts=TICKETS):
+    return "".join(form.format(n=n, text=text) + "\n" for n, text in enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "texts"),
+    [
+        ("a.csv", lines_of("T-{n},{text}"), TICKETS),
+        ("a.csv", "id,comment,2024\n" + lines_of("{n},{text},{n}"), TICKETS),
+        ("a.csv", "9,so so,,,\n" + lines_of("{n},{text},a,b,c"), ["so so", *TICKETS]),
+        ("a.csv", "Body,Channel,Type\n" + lines_of("{text},Tweet,Feedback"), TICKETS),
+        ("a.csv", "text\ngood one\ncomment\nbad one", ["good one", "comment", "bad one"]),
+        (
+            "a.txt",
+            "Thanks, all\nFeedback, as asked\nOk",
+            ["Thanks, all", "Feedback, as asked", "Ok"],
+        ),
+        ("a.txt", "很好,很满意\n太小,不推荐\n", ["很好,很满意", "太小,不推荐"]),
+        ("a.csv", 'stars,text\n3,"Problems:\n1, too slow"\n', ["Problems:\n1, too slow"]),
+        ("a.csv", '"id","text"\n"1","a 5" screen"\n', ['a 5" screen']),
+    ],
+)
+def test_no_row_is_taken_for_a_title_or_a_header(tmp_path, name, contents, texts):
+    (tmp_path / name).write_text(contents, "utf-8")
+    assert read_texts(tmp_path / name, ReadOptions()) == texts
+
+
+def test_the_user_can_overrule_a_guess(read):
+    contents = "a|b good,x\nc|d bad,y\ne|f fine,y\n"
+    options = {"delimiter": ",", "has_header": False, "text_column": "1"}
+    assert read(contents, **options).labels == ["x", "y", "y"]
+
+
 def test_another_encoding_is_read_when_named(read):
     contents = "text,label\ntrès bon,1\n".encode("cp1252")
     with pytest.raises(DataError, match="--encoding"):
@@ -141,7 +177,7 @@ def test_another_encoding_is_read_when_named(read):
 def test_rows_left_out_are_counted(read, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("edgesent"), "propagate", True)
     caplog.set_level(logging.INFO, "edgesent")
-    assert len(read(f"text,label\ngood,1\n ,1\n,0\nbad,\n{'x' * 2**21},0\n")) == 1
+    assert len(read(f"text,label\ngood,1\n ,1\n,0\nbad,#N/A\n{'x' * 2**21},0\n")) == 1
     assert "2 with no text; left out 1 with no label; left out 1 of over 50,000" in caplog.text
 
 
@@ -186,6 +222,11 @@ def test_two_likely_columns_are_not_guessed_between(read):
         ("text,label\ngood,1\n", "a.csv", {"label_column": "stars"}, "no column 'stars'"),
         ("text,label\ngood,1\n", "a.csv", {"encoding": "runes"}, "not an encoding"),
         ("text,label\ngood,1\n", "a.csv.gz", {}, "cannot read"),
+        ('id,text\n1,"great\n2,awful\n3,is 5"\n4,fine\n', "a.csv", {}, "line 2: a quote"),
+        ("text,label\ngood,1\n".encode("utf-16-le"), "a.csv", {}, "--encoding"),
+        ("Review Title,Body,label\nso so,it is ok,1\n", "a.csv", {}, "--text-column"),
+        ("Comment,Product Category,Mood\na,x,pos\nb,y,neg\n", "a.csv", {}, "--label-column"),
+        ("Comment,Channel,Mood\na,x,positive\nb,y,positive\n", "a.csv", {}, "--label-column"),
         ("text,label\ngood,1\n", "a.doc", {}, "kind of file"),
         ("text,label\ngood,1\n", "a.xlsx", {}, "not an .xlsx workbook"),
         ("text,label\ngood,1\n", "a.parquet", {}, "not a Parquet file"),
@@ -235,6 +276,7 @@ def test_only_exact_stems_are_splits(tmp_path):
         (["1", "0", "1.0"], ("negative", "positive"), [1, 0, 1]),
         (["POS", "neg", "Positive "], ("negative", "positive"), [1, 0, 1]),
         (["ｐｏｓ", "neg."], ("negative", "positive"), [1, 0]),
+        (["pos", "positive", "pos", "neutral"], ("neutral", "pos"), [1, 1, 1, 0]),
         (["1", "-1"], ("negative", "positive"), [1, 0]),
         (["1", "-1", "0"], ("-1", "0", "1"), [2, 0, 1]),
         (["Praise", "bug", "praise ", "Praise"], ("bug", "Praise"), [1, 0, 1, 1]),

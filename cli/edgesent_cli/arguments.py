@@ -251,8 +251,18 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
         parser.add_argument("--label-column", metavar="NAME")
     else:
         parser.set_defaults(label_column=None)
+    parser.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the columns have names"
+    )
+    parser.add_argument("--delimiter", type=_delimiter, metavar="SIGN", help=", ; | or tab")
     parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
     parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
+
+
+def _delimiter(text: str) -> str:
+    if text not in (",", ";", "|", "tab"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of , ; | and tab")
+    return text.replace("tab", "\t")
 
 
 def _count(text: str) -> int:

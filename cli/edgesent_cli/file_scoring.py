@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from edgesent.agent.scorer import Result, Scorer
-from edgesent.errors import RequestError
+from edgesent.errors import DataError, RequestError
 from edgesent.examples import report_reading
 from edgesent.scoring import RESULT_COLUMNS, score_table, with_results
-from edgesent.tables import Row
+from edgesent.tables import Row, table_suffix
 from edgesent.tables.opening import open_table
 from edgesent.tables.writing import write_table
 from edgesent_cli.console import printable, with_progress
@@ -18,6 +18,13 @@ from edgesent_cli.shared import check_out, end_tidily_if_terminated, print_resul
 def score_file(arguments: Namespace, scorer: Scorer) -> None:
     """A row that gets no label is no failure: it says why, and is counted."""
     if arguments.out:
+        if (
+            table_suffix(arguments.out) == ".xlsx"
+            and arguments.out.resolve() == arguments.file.resolve()
+        ):
+            raise DataError(
+                "a workbook would lose its other sheets and formulas; choose another --out"
+            )
         check_out(arguments)
         end_tidily_if_terminated()
     outcomes: Counter[str] = Counter()

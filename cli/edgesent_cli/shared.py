@@ -24,7 +24,12 @@ def load_classifier(model: str) -> "Classifier":
 
 def read_options(arguments: Namespace) -> ReadOptions:
     return ReadOptions(
-        arguments.text_column, arguments.label_column, arguments.encoding, arguments.sheet
+        arguments.text_column,
+        arguments.label_column,
+        arguments.encoding,
+        arguments.sheet,
+        arguments.delimiter,
+        arguments.header,
     )
 
 

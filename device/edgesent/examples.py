@@ -9,10 +9,13 @@ from edgesent.errors import DataError
 from edgesent.limits import MAX_TEXT_CHARACTERS
 from edgesent.tables import ReadOptions, Row, Table, plain
 from edgesent.tables.columns import find_columns, find_text_column
+from edgesent.tables.delimited import stray_quote
 from edgesent.tables.opening import open_table
 from edgesent.tokenizer import is_blank
 
 log = logging.getLogger(__name__)
+
+_SPREADSHEET_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
         text, label = cells[text_at], cells[label_at]
         if fault := fault_of(text):
             left_out[fault] += 1
-        elif not label.strip():
+        elif not label.strip() or label in _SPREADSHEET_ERRORS:
             left_out["with no label"] += 1
         elif plain(label) == plain(label_column) and plain(text) == plain(text_column):
             left_out["that repeat the header"] += 1
@@ -100,9 +103,7 @@ def _check_quotes(table: Table, rows: list[Row], label_at: int) -> None:
         lines = table.delimiter.join(cells).splitlines()
         ends = [end.split(table.delimiter) for end in lines[:1] + lines[-1:]]
         if len(lines) > 1 and all(
-            len(e) == len(cells) and e[label_at].strip() in labels for e in ends
+            len(e) == len(cells) and e[label_at].strip() in labels and not e[1].startswith(" ")
+            for e in ends
         ):
-            raise DataError(
-                f"{table.source}, line {line}: a quote opens here and takes in the rows after it; "
-                'put the cell in quotes and write each quote inside it as ""'
-            )
+            raise stray_quote(table.source, line)

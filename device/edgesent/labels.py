@@ -9,13 +9,15 @@ from edgesent.limits import MAX_LABELS
 
 SENTIMENTS = ("negative", "positive")
 _SENTIMENT_SPELLINGS = {
-    **dict.fromkeys(("negative", "neg", "0", "-1"), 0),
-    **dict.fromkeys(("positive", "pos", "1", "+1"), 1),
+    **dict.fromkeys(("negative", "0", "-1"), 0),
+    **dict.fromkeys(("positive", "1", "+1"), 1),
 }
+_SHORT_FORMS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
 
 
 def _key(label: str) -> str:
     key = unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
+    key = _SHORT_FORMS.get(key, key)
     # Spreadsheets write the class 1 as 1.0.
     whole, _, fraction = key.partition(".")
     return whole if whole.lstrip("+-").isdecimal() and not fraction.strip("0") else key
@@ -26,15 +28,16 @@ def _are_sentiments(keys: set[str]) -> bool:
     return keys <= _SENTIMENT_SPELLINGS.keys() and not {"-1", "0"} <= keys
 
 
-def name_classes(labels: Iterable[str]) -> tuple[str, ...]:
+def name_classes(labels: Iterable[str], digits_are_sentiments: bool = True) -> tuple[str, ...]:
     """The classes in a column of labels, each under its commonest spelling."""
     names: dict[str, str] = {}
     counts = Counter(label.strip() for label in labels)
     for label, _ in counts.most_common():
         names.setdefault(_key(label), label)
     if _are_sentiments(set(names)) and len({_SENTIMENT_SPELLINGS[key] for key in names}) == 2:
-        return SENTIMENTS
-    if len(names) < 2 or _are_sentiments(set(names)):
+        if digits_are_sentiments or len(names) > 2 or names.keys() & SENTIMENTS:
+            return SENTIMENTS
+    elif len(names) < 2 or _are_sentiments(set(names)):
         raise DataError(
             f"every row has the label {_listed(names)}; a model needs two classes, "
             "so add rows of another"

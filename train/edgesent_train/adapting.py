@@ -6,6 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgesent.classifier import Classifier, score_rows
+from edgesent.examples import Examples
+from edgesent.labels import class_indices, name_classes
 from edgesent.tokenizer import LONGEST_WORD, Tokenizer, split_words
 from edgesent_train.corpus import Corpus
 from edgesent_train.origin import Origin
@@ -15,6 +18,7 @@ from edgesent_train.settings import Settings
 _TEXTS_TO_JUDGE_BY = 2000
 # English tweets reach 0.85 in `en`, and its nearest neighbours, such as French, about 0.5.
 _LEAST_KNOWN_SHARE = 0.65
+_LEAST_GAP = 0.15
 _MOST_NEW_WORDS, _FEWEST_TEXTS_WITH_WORD = 1000, 3
 
 
@@ -28,6 +32,20 @@ def shipped_run_for(texts: Sequence[str]) -> Run | None:
 
     best = max(map(Run.open, sorted(SHIPPED.iterdir())), key=known)
     return best if known(best) >= _LEAST_KNOWN_SHARE * len(words) else None
+
+
+def own_classes(train: Examples) -> tuple[str, ...]:
+    """A 1 may mean "complaint". It becomes "positive" only if a shipped model reads it so."""
+    classes, as_typed = name_classes(train.labels), name_classes(train.labels, False)
+    if classes == as_typed:
+        return classes
+    sample = train.select(list(range(0, len(train), -(-len(train) // _TEXTS_TO_JUDGE_BY))))
+    if run := shipped_run_for(sample.texts):
+        scores = score_rows(Classifier.load(run.folder.name).predict_many(sample.texts))[:, 1]
+        is_one = np.array(class_indices(sample.labels, classes), bool)
+        if 0 < is_one.mean() < 1 and scores[is_one].mean() - scores[~is_one].mean() > _LEAST_GAP:
+            return classes
+    return as_typed
 
 
 def settings_to_adapt(trained: Settings) -> Settings:

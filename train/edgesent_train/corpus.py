@@ -4,7 +4,7 @@ import hashlib
 import logging
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -50,27 +50,30 @@ def load_corpus(
     seed: int,
     soft_labels: Sequence[Path] = (),
     needs_test: bool = False,
+    name: Callable[[Examples], tuple[str, ...]] = lambda train: name_classes(train.labels),
 ) -> Corpus:
     splits = load_splits(data, options)
     if "train" not in splits:
         raise DataError(f"{data} has no train split")
-    classes = name_classes(splits["train"].labels)
+    classes = name(splits["train"])
     splits = {split: _respelt(split, rows, classes) for split, rows in splits.items()}
     test = splits.get("test", Examples())
     train = _apart_from(test, splits["train"], "training", "test")
     if needs_test and not test:
         _check_enough_to_test(train)
         train, test = _hold_out(train, "test", _TEST_SHARE, seed)
+        test = _without_copies(test, "test")
     if dev := _apart_from(test, splits.get("dev", Examples()), "dev", "test"):
         train = _apart_from(dev, train, "training", "dev")
     else:
         train, dev = _hold_out(train, "dev", _DEV_SHARE, seed)
+        dev = _without_copies(dev, "dev") if needs_test else dev
     if untaught := set(classes) - set(train.labels):
         raise DataError(f"every text labelled {min(untaught)!r} is also in dev or test data")
     held_out = Examples(dev.texts + test.texts, dev.labels + test.labels)
     taught = _apart_from(held_out, read_soft_labels(soft_labels, classes), "taught", "dev or test")
-    name = Path(data).resolve().name if Path(data).exists() else data
-    return Corpus(name, classes, train, dev, test, taught)
+    source = Path(data).resolve().name if Path(data).exists() else data
+    return Corpus(source, classes, train, dev, test, taught)
 
 
 def _respelt(split: str, examples: Examples, classes: Sequence[str]) -> Examples:
@@ -95,6 +98,15 @@ def _apart_from(held_out: Examples, rows: _Rows, name: str, held_out_name: str) 
     if shared := len(rows) - len(kept):
         log.info("left out %d %s rows whose text is in %s", shared, name, held_out_name)
     return rows.select(kept)
+
+
+def _without_copies(examples: Examples, split: str) -> Examples:
+    """Hundreds of rows that say "ok" would otherwise decide every figure."""
+    rows = zip(map(identity, examples.texts), examples.labels, strict=True)
+    kept = sorted({row: index for index, row in enumerate(rows)}.values())
+    if copies := len(examples) - len(kept):
+        log.info("left out %d %s rows that repeat another", copies, split)
+    return examples.select(kept)
 
 
 def _check_enough_to_test(examples: Examples) -> None:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from edgesent.errors import EdgesentError
+from edgesent.examples import Examples
 from edgesent.files import filling, write_atomically, write_json
 from edgesent_bench.contestants import Contestant
 from edgesent_bench.measure import measure_briefly
 from edgesent_bench.pages import own_model
 from edgesent_cli.console import native_chatter_muted, print_table, printable
 from edgesent_cli.shared import end_tidily_if_terminated, load_classifier, read_options
-from edgesent_train.adapting import shipped_run_for
+from edgesent_train.adapting import own_classes, shipped_run_for
 from edgesent_train.corpus import load_corpus
 from edgesent_train.planning import plan_training
 from edgesent_train.run import Run
@@ -25,9 +26,13 @@ def run(arguments: Namespace) -> None:
     out: Path = arguments.out
     _check_out(out, arguments.force)
     end_tidily_if_terminated()
-    corpus = load_corpus(arguments.data, read_options(arguments), arguments.seed, needs_test=True)
+    corpus = load_corpus(
+        arguments.data, read_options(arguments), arguments.seed, needs_test=True, name=_name_classes
+    )
     shipped = shipped_run_for(corpus.train.texts)
-    parent = Run.find(arguments.parent) if arguments.parent else None if arguments.arch else shipped
+    parent = None if arguments.arch else shipped
+    if arguments.parent:
+        parent = Run.find(arguments.parent)
     if parent:
         log.info("adapting %s", parent.folder.name)
     else:
@@ -56,6 +61,13 @@ def run(arguments: Namespace) -> None:
         write_json(draft / _FIGURES, report)
         write_atomically(draft / _PAGE, own_model.render(report))
     _print_summary(report, out)
+
+
+def _name_classes(train: Examples) -> tuple[str, ...]:
+    with native_chatter_muted():
+        classes = own_classes(train)
+    log.info("replies will say %s", printable(", ".join(classes)))
+    return classes
 
 
 def _check_out(out: Path, force: bool) -> None:

@@ -1,12 +1,11 @@
 """The one reader and writer of users' files. Whatever its format, a file is a `Table`."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import orjson
 
 TEXT_COLUMNS = ("text", "sentence", "review", "comment", "feedback", "message", "content", "tweet")
 LABEL_COLUMNS = ("label", "sentiment", "class", "polarity", "target", "category", "rating", "stars")
@@ -38,6 +37,8 @@ class ReadOptions:
     label_column: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    delimiter: str | None = None
+    has_header: bool | None = None
 
 
 def plain(name: str) -> str:
@@ -62,5 +63,7 @@ def _cell_text(value: object) -> str:
     if value is None or value != value:  # pandas leaves NaN in an empty cell
         return ""
     if isinstance(value, bool | list | dict):
-        return orjson.dumps(value, default=str).decode()
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return str(value)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from edgesent.errors import DataError
+from edgesent.labels import SENTIMENTS
 from edgesent.limits import MAX_LABELS
-from edgesent.tables import LABEL_COLUMNS, TEXT_COLUMNS, Row, Table, plain
+from edgesent.tables import LABEL_COLUMNS, TEXT_COLUMNS, Row, Table, filled, plain
 
 
 def find_columns(
@@ -53,10 +54,16 @@ def _choose(
     names = {at: plain(name) for at, name in enumerate(table.columns) if at != taken}
     found = [at for at, name in names.items() if name == role]
     if not found:
-        named = [at for at, name in names.items() if {*re.split(r"[\W_]", name)} & {*usual_names}]
+        named = [
+            at
+            for at, name in names.items()
+            if {*re.split(r"[\W_]", name)} & {*usual_names, *(f"{usual}s" for usual in usual_names)}
+        ]
         # Every row counts: a sheet sorted by label shows only one class at its top.
         fitting = [at for at in names if fits([row.cells[at].strip() for row in rows])]
         found = [at for at in named if at in fitting] or named + fitting
+        if len(found) == 1 and not _is_plain_name(names[found[0]], usual_names):
+            found = list({*found, *fitting})
     if not found and role == "label":
         raise DataError(
             f"{table.source} has no labels, or they are not classes: beside the texts, no column "
@@ -71,14 +78,22 @@ def _choose(
     return found[0]
 
 
+def _is_plain_name(name: str, usual_names: Sequence[str]) -> bool:
+    """A review's text is the review, and its title is not. A product's category is no label."""
+    *before, last = re.findall(r"[^\W_]+", name) or [""]
+    is_usual = last in usual_names or last.removesuffix("s") in usual_names
+    return is_usual and not (before and last in ("category", "class"))
+
+
 def _like_prose(values: list[str]) -> bool:
     wordy = {value for value in values if " " in value or not value.isascii()}
-    return sum(any(map(str.isalpha, value)) for value in wordy) > min(len(values) / 4, 100)
+    return sum(any(map(str.isalpha, value)) for value in wordy) > min(filled(values) / 4, 100)
 
 
 def _like_classes(values: list[str]) -> bool:
-    filled = [value.casefold() for value in values if value]
-    return 2 <= len(set(filled)) <= min(max(len(filled) / 2, 2), MAX_LABELS)
+    kinds = {value.casefold() for value in values if value}
+    fewest = 1 if kinds <= {*SENTIMENTS} else 2
+    return fewest <= len(kinds) <= min(max(filled(values) / 2, 2), MAX_LABELS)
 
 
 def _listed(table: Table) -> str:

@@ -1,8 +1,9 @@
 """Finding the table in a grid of cells: below any title, with or without a header."""
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from edgesent.errors import DataError
@@ -27,8 +28,11 @@ def tabulate(
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         raise DataError(f"{source} has no rows")
-    start, has_header = _find_start(sample, known_names(options))
+    start, has_header = _find_start(sample, options)
+    if options.has_header is not None:
+        start, has_header = start if options.has_header else 0, options.has_header
     if start:
+        skipped["above the table"] = start
         log.info("%s: the table starts on line %d, below a title", source, sample[start].line)
     names = [cell.strip() if has_header else "" for cell in sample[start].cells]
     if delimiter is None:  # a sheet's rows end at their last filled cell
@@ -51,38 +55,50 @@ def _not_empty(grid: Iterable[Row], skipped: Counter[str]) -> Iterator[Row]:
             skipped["that are empty"] += 1
 
 
-def _find_start(sample: list[Row], known: Set[str]) -> tuple[int, bool]:
+def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     """Where the table starts below any title, and whether it starts with a header."""
+    grid, known = [row.cells for row in sample], known_names(options)
     hits = [
-        sum(plain(cell) in known and not is_number(cell) for cell in row.cells)
-        for row in sample[:_MOST_TITLE_ROWS]
+        sum(plain(cell) in known and not is_number(cell) for cell in cells)
+        for cells in grid[:_MOST_TITLE_ROWS]
     ]
-    if max(hits) >= 2:
-        return next(at for at, count in enumerate(hits) if count >= 2), True
-    if sample[0].cells in (["0", "1"], ["", "0", "1"]):  # what pandas calls unnamed columns
+    if hits[0] >= 2 or grid[0] in (["0", "1"], ["", "0", "1"]):  # pandas's names for no names
         return 0, True
-    if all(len(row.cells) == 1 for row in sample):
-        # Only its name tells a lone header from a text. Below a title, it is the later of two.
-        named = [at for at, count in enumerate(hits[:3]) if count]
-        return (named[-1], True) if named else (0, False)
-    usual = Counter(filled(row.cells) for row in sample).most_common(1)[0][0]
+    if all(len(cells) == 1 for cells in grid):
+        # Only its name tells a lone header from a text.
+        return (1, True) if hits[1:2] == [1] else (0, hits[0] == 1)
+    usual = Counter(map(filled, grid)).most_common(1)[0][0]
     least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
-    full = [at for at, row in enumerate(sample) if filled(row.cells) >= least]
+    full = [at for at, cells in enumerate(grid) if filled(cells) >= least]
     # A title can be as wide as the table, but then a header with a known name follows it.
-    for at in full[:2]:
-        if hits[at : at + 1] == [1] and _stands_apart(sample, at):
+    likely = [at for at, count in enumerate(hits) if count >= 2 or (count and at in full[:2])]
+    for at in sorted(likely, key=lambda at: (-_asked_names(grid[at], options), hits[at] < 2)):
+        if not _recurs(grid, at, plain):
             return at, True
-    return full[0], _stands_apart(sample, full[0])
+    first = full[0]
+    if not _recurs(grid, first, _pattern) and not any(map(is_number, grid[first])):
+        return first, True
+    # With no header, a row that only leaves some cells empty is no title.
+    return next(at for at, cells in enumerate(grid) if at == first or filled(cells) > 1), False
 
 
-def _stands_apart(sample: list[Row], index: int) -> bool:
-    """A header has no number in it, and nothing that is common in the column below."""
-    below = [row.cells for row in sample[index + 1 :] if row.cells != sample[index].cells]
-    for at, name in enumerate(map(plain, sample[index].cells)):
-        repeats = sum(plain(cells[at]) == name for cells in below if cells[at:])
-        if name and (is_number(name) or repeats > len(below) / 100):
-            return False
-    return True
+def _asked_names(cells: list[str], options: ReadOptions) -> int:
+    asked = {plain(name) for name in (options.text_column, options.label_column) if name}
+    return len(asked.intersection(map(plain, cells)))
+
+
+def _recurs(grid: list[list[str]], index: int, form: Callable[[str], str]) -> bool:
+    """Whether some cell of this row is common in its column, as no header's is."""
+    rest = [cells for cells in grid if cells != grid[index] and filled(cells) > 1]
+    return any(
+        name and sum(form(cells[at]) == name for cells in rest if cells[at:]) > len(rest) / 100
+        for at, name in enumerate(map(form, grid[index]))
+    )
+
+
+def _pattern(cell: str) -> str:
+    """The same for T-7 and T-12, and for any two dates."""
+    return re.sub(r"\d+", "0", plain(cell))
 
 
 def _fit(source: str, rows: Iterable[Row], width: int, delimiter: str | None) -> Iterator[Row]:
