@@ -11,7 +11,7 @@ from edgesent.agent.backlog import Backlog
 from edgesent.agent.ticket import Ticket
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.wire import Request
-from edgesent_bench.measure import bundled_texts
+from edgesent_bench.contestants import bundled_texts
 from edgesent_bench.processes import MOSQUITTO_HINT, free_port
 from edgesent_cli.embedded_broker import start_embedded_broker
 from support.mqtt import Caller
@@ -23,7 +23,7 @@ def test_a_burst_gets_the_labels_that_predict_gives(
     mosquitto, start_agent, keep, classifier, protocol
 ):
     assert f"(MQTT {protocol})" in start_agent(mosquitto.url, "--protocol", protocol).output()
-    caller, texts = keep(Caller(mosquitto.port, protocol)), bundled_texts().texts * 8
+    caller, texts = keep(Caller(mosquitto.port, protocol)), bundled_texts("en").texts * 8
     for number, text in enumerate(texts):
         caller.send({"id": number, "text": text}, qos=number % 2)
     replies = {reply["id"]: reply["label"] for reply in (caller.reply() for _ in texts)}

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from edgesent import Classifier, ModelError, RequestError, modelfile
-from edgesent_bench.measure import bundled_texts
+from edgesent_bench.contestants import bundled_texts
 
-TEXTS = bundled_texts().texts
+TEXTS = bundled_texts("en").texts
 
 
 def test_the_shipped_model_tells_praise_from_complaint(classifier):

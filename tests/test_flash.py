@@ -50,13 +50,29 @@ def test_a_card_gets_one_hook_and_flashing_twice_changes_nothing(cli, tmp_path, 
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("vendor-data", "#cloud-config\n"), ("cmdline.txt", "rootwait ds=nocloud;i=booted\r\n")],
+    [
+        ("vendor-data", "#cloud-config\n"),
+        ("cmdline.txt", "rootwait ds=nocloud;i=booted\r\n"),
+        ("cmdline.txt", "rootwait resize cloud-init=disabled"),
+    ],
 )
 def test_where_cloud_init_is_taken_or_deaf_the_kernel_starts_us(cli, boot, name, text):
     (boot / name).write_text(text)
     assert cli("flash", boot, *BROKER).status == 0
     assert (boot / "cmdline.txt").read_text().endswith(f" {install.KERNEL_OPTIONS}\n")
-    assert contents_of(boot).get("vendor-data") in (None, b"#cloud-config\n")
+    assert (boot / name).read_text().startswith(text.strip())
+
+
+def test_only_our_own_files_are_ever_removed(cli, tmp_path):
+    mine = {".git/HEAD": b"ref", "src/a.py": b"pass", "notes.txt": b"mine"}
+    for name, contents in mine.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(contents)
+    assert "--force" in cli("flash", "--out", tmp_path).err
+    for options in (BROKER, ()):
+        assert cli("flash", "--out", tmp_path, "--force", *options).status == 0
+    assert contents_of(tmp_path).items() >= mine.items()
+    assert not (tmp_path / "edgesent.toml").exists()
 
 
 @pytest.mark.parametrize(
@@ -66,8 +82,9 @@ def test_where_cloud_init_is_taken_or_deaf_the_kernel_starts_us(cli, boot, name,
         ({"kernel7l.img": ""}, [], "32-bit"),
         ({"kernel8.img": None, "vmlinuz": ""}, [], "other than Raspberry Pi OS"),
         ({"issue.txt": "Raspberry Pi reference 2023-05-03"}, [], "older than Bookworm"),
+        ({"COPYING.linux": ""}, [], "older than Bookworm"),
         ({"user-data": None, "cmdline.txt": "systemd.run=/x"}, [], "starts something else"),
-        ({"edgesent/notes.txt": "mine"}, [], "not from `edgesent flash`"),
+        ({"edgesent/install.py": "mine"}, [], "not from `edgesent flash`"),
         ({}, ["--name", "a/b"], "name"),
         ({}, ["--model", __file__], "not a .tflite"),
         ({}, ["--dry-run"], "write  vendor-data"),

@@ -91,6 +91,34 @@ def test_a_bad_update_keeps_the_working_version(pi, is_signed, cause):
     assert (pi.state(), installer.is_done()) == (("en", "hunter2"), False)
 
 
+def test_a_folder_that_another_pi_emptied_is_refused(pi):
+    assert pi.flash("en", "old").run()
+    stick = pi.root / "stick"
+    pi.flash("en", "new", stick)
+    another = install.Installer(stick, pi.root / "another")
+    assert [another.run(), another.run()] == [True, True]
+    assert not install.Installer(stick, pi.root).run()
+    assert "copy again" in (stick / install.RESULT).read_text()
+
+
+def test_a_release_that_will_not_start_never_replaces_the_good_one(pi, monkeypatch):
+    assert pi.flash("en", "old").run()
+    installer = pi.flash("zh", "new")
+
+    def systemctl_raising(fault):
+        def systemctl(*arguments):
+            if arguments[0] == "restart" and pi.state()[0] == "zh":
+                raise fault
+
+        monkeypatch.setattr(installer, "_systemctl", systemctl)
+
+    systemctl_raising(PowerCut)
+    with pytest.raises(PowerCut):
+        installer.run()
+    systemctl_raising(install.Failure)
+    assert (installer.run(), pi.state()) == (False, ("en", "old"))
+
+
 def test_a_cut_at_any_step_leaves_one_whole_version_and_the_next_boot_finishes(pi, monkeypatch):
     def cut_at(step):
         steps = itertools.count()

@@ -7,6 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module, metadata
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from edgesent.agent.links import plan_links
@@ -18,6 +19,7 @@ from edgesent.mqtt.topics import Topics
 from edgesent.mqtt.transport import connect
 
 _WRITTEN = datetime(2027, 1, 1, tzinfo=UTC)
+_TIME_SYNC = Path("/run/systemd/timesync")
 
 
 class Finding(NamedTuple):
@@ -37,7 +39,7 @@ def examine(
     if runtime.state == "ok":
         yield _check("model", lambda: _model(known.model if known else model or "en"))
     yield settings
-    yield _clock(datetime.now(UTC))
+    yield _clock(datetime.now(UTC), bool(known and known.slow_clock))
     if known and not offline:
         yield _check("broker", lambda: _broker(known))
 
@@ -73,15 +75,19 @@ def _settings(config: AgentConfig | None) -> str | None:
     import_module("edgesent.agent.loop")  # all that `serve` will need
     topics = Topics.of(config.name)
     plan_links(config, topics)
-    return f"it answers on {topics.request} at {Broker.of(config)}"
+    return f"it will answer on {topics.request} at {Broker.of(config)}"
 
 
-def _clock(now: datetime) -> Finding:
+def _clock(now: datetime, is_forgiven: bool) -> Finding:
     shown = f"{now:%Y-%m-%d %H:%M} UTC"
-    if now >= _WRITTEN:
+    if now < _WRITTEN:
+        fault = "is in the past"
+    elif _TIME_SYNC.is_dir() and not (_TIME_SYNC / "synchronized").exists():
+        fault = "has not been set by a time server"
+    else:
         return Finding("clock", "ok", shown)
-    cure = "give it a time server, or set slow_clock so that TLS does not wait for one"
-    return Finding("clock", "note", f"{shown} is in the past; {cure}")
+    cure = "slow_clock lets TLS work" if is_forgiven else "give it a time server, or set slow_clock"
+    return Finding("clock", "note", f"{shown} {fault}; {cure}")
 
 
 def _broker(config: AgentConfig) -> str:

@@ -6,12 +6,28 @@ from pathlib import Path
 
 from edgesent.errors import EdgesentError
 from edgesent.files import write_atomically
-from edgesent_flash.hooks import hook
-from edgesent_flash.install import FOLDER, MANIFEST, SECRETS, wipe
+from edgesent_flash.hooks import hooks
+from edgesent_flash.install import (
+    CONFIG,
+    FOLDER,
+    MANIFEST,
+    MODEL,
+    RECEIPT,
+    RESULT,
+    SECRETS,
+    SERVICE,
+    SETTINGS,
+    wipe,
+)
 from edgesent_flash.payload import Files, is_secret
 
 # For folders, the last cluster of each file, and the Pi's own kernel updates.
 _SPARE_BYTES = 4 << 20
+_INSTALLER_MARK = b'"""Installs the edgesent agent'
+_OUR_FILES = (
+    *("install.py", "start.sh", MANIFEST, RESULT, RECEIPT, MODEL, CONFIG, SERVICE),
+    *("wheels/*", f"{SETTINGS}/*", f"{SECRETS}/*", f"{SECRETS}-taken/*"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +49,9 @@ class Plan:
 
 def plan_card(boot: Path, payload: Files) -> Plan:
     plan = _plan(boot, f"{FOLDER}/", payload)
-    name, contents = hook(boot)
-    if not _holds(boot / name, contents):
-        plan.writes[name] = contents
+    for name, contents in hooks(boot).items():
+        if not _holds(boot / name, contents):
+            plan.writes[name] = contents
     return plan
 
 
@@ -59,11 +75,12 @@ def free_bytes(folder: Path) -> int:
 
 
 def _plan(folder: Path, prefix: str, payload: Files) -> Plan:
-    own = folder / prefix
-    present = sorted(p.relative_to(own).as_posix() for p in own.rglob("*") if p.is_file())
-    # A flash that was cut off leaves no manifest, but the installer is its first file.
-    if "install.py" not in present and any(not name.startswith(".") for name in present):
-        raise EdgesentError(f"{own} holds files that are not from `edgesent flash`; move them")
+    own, installer = folder / prefix, folder / prefix / "install.py"
+    files = (path for name in _OUR_FILES for path in own.glob(name) if path.is_file())
+    present = sorted({path.relative_to(own).as_posix() for path in files})
+    # The installer is written first and never removed, so it marks even a flash that was cut off.
+    if present and not (installer.exists() and installer.read_bytes().startswith(_INSTALLER_MARK)):
+        raise EdgesentError(f"{own / present[0]} is not from `edgesent flash`; move it")
     stale = {name for name in present if not _holds(own / name, payload.get(name))}
     if not stale and len(present) == len(payload):
         return Plan([], {})

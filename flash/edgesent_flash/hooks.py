@@ -24,41 +24,43 @@ def check_system(boot: Path, name: str) -> None:
         )
     issue = _read(boot / "issue.txt")
     made = re.search(rb"\d{4}-\d\d-\d\d", issue)
+    # Bullseye images were still made after Bookworm came out.
+    is_bullseye = "copying.linux" in names and not names & {"initramfs8", "kernel_2712.img"}
     if names & _32_BIT_KERNELS:
         fault = "a 32-bit system, which needs the pip route of docs/raspberry-pi.md"
     elif not names & _64_BIT_KERNELS or (issue and b"Raspberry Pi reference" not in issue):
         fault = "a system other than Raspberry Pi OS"
-    elif made and made[0] < _FIRST_BOOKWORM:
+    elif (made and made[0] < _FIRST_BOOKWORM) or is_bullseye:
         fault = "a system older than Bookworm"
     else:
         return
     raise EdgesentError(f"{name} holds {fault}; write Raspberry Pi OS Lite (64-bit) to the card")
 
 
-def hook(boot: Path) -> tuple[str, bytes]:
-    """The one file outside our folder that must change, and its contents."""
+def hooks(boot: Path) -> dict[str, bytes]:
+    """The files outside our folder that must change, with their contents."""
     line = _read(boot / "cmdline.txt").replace(KERNEL_OPTIONS.encode(), b"").strip()
     options = line.split()
     scripts = [option for option in options if option.startswith(b"systemd.run=")]
     if (boot / "firstrun.sh").exists() and any(s.endswith(b"/firstrun.sh") for s in scripts):
-        return "firstrun.sh", _with_call(_read(boot / "firstrun.sh"))
-    if (boot / "user-data").exists() and _cloud_init_will_listen(boot, options):
-        return "vendor-data", _VENDOR_DATA
+        return {"firstrun.sh": _with_call(_read(boot / "firstrun.sh"))}
+    files = {"vendor-data": _VENDOR_DATA} if _has_room_in_cloud_init(boot, options) else {}
+    # The first boot takes `resize` away. After it, cloud-init may be off, or read only its cache:
+    # https://github.com/raspberrypi/rpi-imager/pull/1529
+    if files and b"resize" in options:
+        return files
     if scripts or b"\n" in line or any(option.startswith(b"systemd.unit=") for option in options):
         raise EdgesentError(
             "the card's cmdline.txt starts something else, or is not one line; boot the Pi once, "
             "or install from a folder with --out"
         )
-    return "cmdline.txt", b"%b %b\n" % (line, KERNEL_OPTIONS.encode())
+    return files | {"cmdline.txt": b"%b %b\n" % (line, KERNEL_OPTIONS.encode())}
 
 
-def _cloud_init_will_listen(boot: Path, options: list[bytes]) -> bool:
-    if _OURS in (vendor_data := _read(boot / "vendor-data")):
-        return True
-    # Once a card with an id here has booted, and so lost `resize`, cloud-init reads only its cache:
-    # https://github.com/raspberrypi/rpi-imager/pull/1529
-    has_id = any(option.startswith(b"ds=nocloud") and b";i=" in option for option in options)
-    return not vendor_data.strip() and (b"resize" in options or not has_id)
+def _has_room_in_cloud_init(boot: Path, options: list[bytes]) -> bool:
+    vendor_data = _read(boot / "vendor-data")
+    is_free = _OURS in vendor_data or not vendor_data.strip()
+    return is_free and (boot / "user-data").exists() and b"cloud-init=disabled" not in options
 
 
 def _with_call(script: bytes) -> bytes:

@@ -46,6 +46,8 @@ def flash_image(source: Path, out: Path | None, payload: Callable[[], Files]) ->
         check_system(boot, str(source))
         files = payload()
         plan = plan_card(boot, files)
+        if any(map(is_secret, plan.removals)):  # mtools would leave their bytes behind
+            raise EdgesentError(f"{source} holds credentials already; start from the stock image")
         plan.check_room(boot, fat.free_bytes(), str(source))
         if out:
             fat.carry_out(plan, boot)

@@ -12,8 +12,10 @@ import platform
 import shutil
 import subprocess
 import sys
+import time
 import venv
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ FORMAT_VERSION = 1
 
 FOLDER, BOOT = "edgesent", "boot/firmware"
 MANIFEST, RESULT, SECRETS, SETTINGS = "manifest.json", "result.txt", "secrets", "settings"
+RECEIPT = "receipt"
 MODEL, CONFIG, SERVICE = "model.tflite", "edgesent.toml", "edgesent.service"
 HOME, CURRENT = "opt/edgesent", "opt/edgesent/current"
 START = f"/{BOOT}/{FOLDER}/start.sh"
@@ -31,8 +34,9 @@ KERNEL_OPTIONS = (
 
 _PYTHON = "{}.{}".format(*sys.version_info)
 _LIBRARIES = f"lib/python{_PYTHON}/site-packages"
-_UNITS = "etc/systemd/system"
+_UNITS, _COMMAND = "etc/systemd/system", "usr/local/bin/edgesent"
 _SUCCESS = "installed"
+_CONNECTING_SECONDS = 45
 _LAUNCHER = """#!/bin/sh
 exec "$(dirname "$(readlink -f "$0")")/python" -I -m edgesent_cli "$@"
 """
@@ -57,6 +61,7 @@ class Installer:
     def __init__(self, payload: Path, root: Path) -> None:
         self._payload, self._root = payload, root
         self._home, self._current = root / HOME, root / CURRENT
+        self._good = self._home / "good"  # it follows `current` once the service has started
 
     def queue(self) -> None:
         """For the first-boot hooks, which run early or only once. A service does the work."""
@@ -88,17 +93,24 @@ class Installer:
         try:
             outcome = f"{_SUCCESS}: {self._install()}"
         except Exception as error:  # whatever it is, this file is the only way to say so
-            kept = "The earlier version stays." if self._current.exists() else "Nothing runs."
+            kept = (
+                "The earlier version stays."
+                if self._good.exists()
+                else "No version of it has started."
+            )
             outcome = f"failed: {error}\n{kept}"
         print(outcome, flush=True)
-        _write(self._payload / RESULT, f"{outcome}\n".encode())
+        with suppress(OSError):  # the folder may be read-only
+            _write(self._payload / RESULT, f"{outcome}\n".encode())
         return outcome.startswith(_SUCCESS)
 
     def _install(self) -> str:
         self._take_secrets()
         manifest = json.loads((self._payload / MANIFEST).read_bytes())
         self._check_payload(manifest)
-        earlier = self._current.readlink() if self._current.exists() else None
+        earlier = self._good.readlink() if self._good.exists() else None
+        if earlier:
+            _link(self._current, earlier)  # power may have failed while another was on trial
         release = self._home / ("b" if earlier == Path("a") else "a")
         print(f"unpacking edgesent {manifest['version']} into {release}", flush=True)
         self._unpack(manifest, release)
@@ -112,17 +124,32 @@ class Installer:
             if earlier:
                 self._switch_to(earlier)
             raise
+        _link(self._good, Path(release.name))
+        os.sync()
         self._remove_kernel_options()
-        return f"edgesent {manifest['version']}\n{findings}"
+        return f"edgesent {manifest['version']}\n{findings}\n{self._connection()}".strip()
+
+    def _connection(self) -> str:
+        """What the agent says of its broker. A first boot takes a while to join the network."""
+        deadline = time.monotonic() + _CONNECTING_SECONDS
+        while True:
+            said = self._systemctl("show", "--property=StatusText", "--value", SERVICE)
+            if said is None or " answers on " in said or time.monotonic() > deadline:
+                return f"At install time, the agent said: {said}" if said else ""
+            time.sleep(2)
 
     def _take_secrets(self) -> None:
         """First, since anyone can read FAT. Renaming tells half-wiped files from new ones."""
         offered, taken = self._payload / SECRETS, self._payload / f"{SECRETS}-taken"
         wipe(taken)
         if offered.is_dir():
-            (kept := self._home / SECRETS).mkdir(0o700, exist_ok=True)
+            wipe(kept := self._home / SECRETS)
+            kept.mkdir(0o700)
             for file in offered.iterdir():
                 _write(kept / file.name, file.read_bytes())
+            receipt = os.urandom(16).hex().encode()
+            for folder in (self._home, self._payload):
+                _write(folder / RECEIPT, receipt)
             os.sync()
             offered.rename(taken)
             os.sync()
@@ -133,6 +160,15 @@ class Installer:
             raise Failure("this is not a 64-bit ARM system; write Raspberry Pi OS Lite (64-bit)")
         if _PYTHON not in manifest["wheels"]:
             raise Failure(f"this system has Python {_PYTHON}; write Trixie or Bookworm")
+        for name in (f"{_UNITS}/{SERVICE}", _COMMAND):
+            if (self._root / name).exists() and not (self._root / name).is_symlink():
+                raise Failure(f"/{name} is from another install; remove that first")
+        ours, theirs = self._home / RECEIPT, self._payload / RECEIPT
+        is_taken_here = (
+            ours.exists() and theirs.exists() and ours.read_bytes() == theirs.read_bytes()
+        )
+        if manifest["secrets"] and not is_taken_here:
+            raise Failure("another install took this folder's credentials; flash or copy again")
         for name, expected in manifest["sha256"].items():
             with (self._payload / name).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != expected:
@@ -160,7 +196,7 @@ class Installer:
         brought = {name: self._payload / name for name in manifest["sha256"]}
         if CONFIG in brought:
             files = {name: self._home / name for name in manifest["secrets"]} | brought
-        elif self._current.exists():
+        elif self._good.exists():
             held = [*self._current.glob("*.*"), *self._current.glob("se*/*")]
             files = {str(path.relative_to(self._current)): path for path in held} | brought
         else:
@@ -170,7 +206,7 @@ class Installer:
 
     def _switch_to(self, release: Path) -> None:
         _link(self._current, release)
-        _link(self._root / "usr/local/bin/edgesent", Path("/", CURRENT, "bin/edgesent"))
+        _link(self._root / _COMMAND, Path("/", CURRENT, "bin/edgesent"))
         _link(self._root / _UNITS / SERVICE, Path("/", CURRENT, SERVICE))
         self._enable(SERVICE)
         os.sync()
@@ -188,9 +224,9 @@ class Installer:
         if path.exists() and options in (line := path.read_bytes()):
             _overwrite(path, line.replace(options, b" " * len(options)))
 
-    def _systemctl(self, *arguments: str) -> None:
-        if (self._root / "run/systemd/system").is_dir():
-            _output("systemctl", *arguments)
+    def _systemctl(self, *arguments: str) -> str | None:
+        is_running = (self._root / "run/systemd/system").is_dir()
+        return _output("systemctl", *arguments) if is_running else None
 
 
 def wipe(folder: Path) -> None:

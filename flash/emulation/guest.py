@@ -27,6 +27,8 @@ _FILES = {
     "etc/machine-id": f"{1:032x}\n",
     "etc/systemd/system.conf.d/slow.conf": "[Manager]\nDefaultTimeoutStartSec=600\n"
     "DefaultDeviceTimeoutSec=600\n",
+    "etc/systemd/system/cloud-init-local.service.d/boot.conf": "[Unit]\n"
+    "RequiresMountsFor=/boot/firmware\n",
     "etc/trial/mosquitto.conf": """user root
 per_listener_settings true
 listener 1883 127.0.0.1

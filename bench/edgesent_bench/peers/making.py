@@ -11,7 +11,6 @@ from edgesent.examples import Examples
 from edgesent.files import write_json
 from edgesent_bench.contestants import Contestant
 from edgesent_bench.peers.same_weights import TOKENIZER
-from edgesent_convert.unpacking import weights_of
 
 _NEEDS = {
     "onnxruntime": ("onnx", "onnxruntime"),
@@ -48,6 +47,8 @@ def make_peers(
 
 def _same_weights(route: str, model: Contestant, folder: Path) -> Contestant:
     """It gets our tokenizer too, so that only the runtimes differ."""
+    from edgesent_convert.unpacking import weights_of  # a flashed Pi lacks what this imports
+
     file, path = modelfile.read(model.path), folder / route
     import_module(f"{__package__}.{route}_export").write(weights_of(file), path)
     write_json(folder / TOKENIZER, file.metadata.tokenizer)

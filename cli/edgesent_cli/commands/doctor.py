@@ -4,8 +4,9 @@ from pathlib import Path
 
 from edgesent.config import AgentConfig, load_config
 from edgesent.doctor import examine
+from edgesent.errors import ConfigError
 from edgesent_cli.console import native_chatter_muted, printable
-from edgesent_flash.install import CONFIG, CURRENT
+from edgesent_flash.install import CONFIG, CURRENT, SECRETS
 
 _FLASHED = Path("/", CURRENT, CONFIG)
 
@@ -15,7 +16,11 @@ def run(arguments: Namespace) -> int:
         variables = os.environ.keys() & {"EDGESENT_BROKER", "EDGESENT_CONFIG"}
         if arguments.broker or arguments.config or variables:
             return load_config(vars(arguments), arguments.config)
-        return load_config(vars(arguments), _FLASHED) if _FLASHED.exists() else None
+        if not _FLASHED.exists():
+            return None
+        if (secrets := _FLASHED.with_name(SECRETS)).exists() and not os.access(secrets, os.R_OK):
+            raise ConfigError("only root can read this device's credentials; run it with sudo")
+        return load_config(vars(arguments), _FLASHED)
 
     with native_chatter_muted():
         findings = list(examine(config, arguments.model, arguments.offline))

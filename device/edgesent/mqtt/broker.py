@@ -26,6 +26,8 @@ class Broker:
     username: str | None
     password: bytes | None = field(repr=False)
     tls: ssl.SSLContext | None
+    undated_tls: ssl.SSLContext | None
+    """With `slow_clock`, for a second try at a certificate that is not valid yet."""
 
     @classmethod
     def of(cls, config: CallerConfig) -> "Broker":
@@ -52,6 +54,7 @@ class Broker:
             username=config.username,
             password=password,
             tls=_tls_context(config) if secure else None,
+            undated_tls=_undated(_tls_context(config)) if secure and config.slow_clock else None,
         )
 
     def __str__(self) -> str:
@@ -66,7 +69,7 @@ def check_expiry(connection: ssl.SSLSocket) -> None:
         if ssl.cert_time_to_seconds(certificate.get_info()["notAfter"]) < time.time():
             connection.close()
             error = ssl.SSLCertVerificationError()
-            error.verify_message = "certificate has expired"
+            error.verify_code, error.verify_message = 10, "certificate has expired"
             raise error
 
 
@@ -90,6 +93,11 @@ def _split_url(url: str) -> tuple[str, str, int, str]:
     return parts.scheme, host, port or _DEFAULT_PORTS[parts.scheme], parts.path
 
 
+def _undated(context: ssl.SSLContext) -> ssl.SSLContext:
+    context.verify_flags |= NO_DATE_CHECK
+    return context
+
+
 def _tls_context(config: CallerConfig) -> ssl.SSLContext:
     """Always verifies the certificate and the host name."""
     try:
@@ -99,8 +107,6 @@ def _tls_context(config: CallerConfig) -> ssl.SSLContext:
     if config.ca_file:
         # Python 3.13 asks for extensions that an authority made by Mosquitto's guide lacks.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    if config.slow_clock:
-        context.verify_flags |= NO_DATE_CHECK
     if config.key_file and not config.cert_file:
         raise ConfigError("a key file is set, but no certificate")
     if config.cert_file:

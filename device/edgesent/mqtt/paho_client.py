@@ -75,6 +75,8 @@ class PahoClient(paho.Client):
             try:
                 received = super()._sock_recv(_READ_BYTES)
             except BlockingIOError:
+                # After a WebSocket ping, TLS may still hold bytes, and no poll would tell of them.
+                self.may_have_more = hasattr(self._sock, "pending") and self._sock.pending() > 0
                 break
             if not received:
                 raise ConnectionResetError
@@ -85,7 +87,6 @@ class PahoClient(paho.Client):
             del self._in_packet["packet"][_LONGEST_PACKET:]
             total += len(received)
             self.may_have_more = total > _LONGEST_PACKET or len(self.inbox) > _MOST_MESSAGES_AT_ONCE
-            # TLS and WebSockets keep bytes of their own, which no poll would tell of.
             if len(received) < _READ_BYTES and type(self._sock) is socket.socket:
                 break
 

@@ -6,7 +6,7 @@ import ssl
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -23,6 +23,7 @@ from edgesent.mqtt.paho_client import PahoClient
 TOO_LARGE = "too large"
 
 _FIRST_FAILURE_CODE = 0x80
+_NOT_VALID_YET = 9  # OpenSSL's code
 _PUBLISH_REFUSALS = {0x87: "not authorized", 0x90: "bad topic", 0x95: TOO_LARGE, 0x97: "over quota"}
 _ANSWER_SECONDS, _UPKEEP_SECONDS = 5.0, 0.05
 _SESSION_SECONDS = 7 * 24 * 3600
@@ -49,12 +50,27 @@ class _NoAnswer(BrokerError):
     """The broker hung up or fell silent, as some do when they meet MQTT 5."""
 
 
+class _NotValidYet(BrokerError):
+    pass
+
+
 class _WrongProtocol(BrokerError):
     pass
 
 
 def connect(
     broker: Broker, identity: Identity, protocol: str | None = None, timeout: float = math.inf
+) -> "Connection":
+    try:
+        return _connect(broker, identity, protocol, timeout)
+    except _NotValidYet:
+        if broker.undated_tls is None:
+            raise
+    return _connect(replace(broker, tls=broker.undated_tls), identity, protocol, timeout)
+
+
+def _connect(
+    broker: Broker, identity: Identity, protocol: str | None, timeout: float
 ) -> "Connection":
     """Unless told which, speak MQTT 5 if the broker does, and else 3.1.1."""
     protocol = protocol or broker.protocol
@@ -241,7 +257,8 @@ class Connection:
         try:
             self._client.connect(broker.host, broker.port, broker.keepalive, **options)
         except ssl.SSLCertVerificationError as error:
-            raise BrokerError(
+            kind = _NotValidYet if error.verify_code == _NOT_VALID_YET else BrokerError
+            raise kind(
                 f"the certificate of {broker} is not trusted: {error.verify_message.rstrip('.')}; "
                 "check --ca-file, the host name and this machine's clock"
             ) from None
