@@ -66,6 +66,23 @@ def sheets(run: Stored) -> Iterator[Sheet]:
         yield Sheet("Side by side", ["ratio"], rows)
 
 
+def ensemble_sheet(result: Stored) -> Sheet:
+    def accuracy(figures: Stored | None) -> str:
+        if figures is None:
+            return "-"
+        low, high = figures["accuracy_interval"]
+        return f"{figures['accuracy']:.1%} ± {50 * (high - low):.1f}"
+
+    claims, rows = result.get("claimed", {}), []
+    for name, figures in (result["members"] | result["stacks"]).items():
+        shown = name if name in result["members"] else f"{name} members, stacked"
+        costs = _cell(figures, "training_s", ",.0f"), _cell(figures, "batched_us", ",.0f")
+        rows.append([shown, accuracy(figures), accuracy(figures.get("average")), *costs])
+        rows[-1] += [_cell(claims, name, ".2%")] if claims else []
+    head = ["accuracy", "plain average", "training s", "µs a text", *["claimed"] * bool(claims)]
+    return Sheet(f"{result['data']}, {result['rows']:,} test rows", head, rows)
+
+
 def bundled(run: Stored, name: str) -> Stored | None:
     return next((result for result in run["results"] if result.get("bundled_as") == name), None)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from edgesent import __version__
 from edgesent.config import AgentConfig, CallerConfig
+from edgesent_ensemble.settings import LANGUAGES, MEMBER_SETS, RECIPES
 from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 
 _FILE = "a CSV, Excel, JSON Lines or Parquet file"
@@ -154,7 +155,9 @@ def build_parser() -> argparse.ArgumentParser:
     report = command(
         "report", "turn results into one page: the trapezoid against the normal network"
     )
-    report.add_argument("results", type=Path, nargs="+", metavar="FILE", help="from `bench`")
+    report.add_argument(
+        "results", type=Path, nargs="+", metavar="FILE", help="from `bench` or `ensemble evaluate`"
+    )
     _add_out(report, "an .html page, or an .svg chart of accuracy against time", "PAGE")
 
     soak = command("soak", "put an agent through faults and load, on a Mosquitto of its own")
@@ -172,7 +175,39 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_model(soak)
     _add_json(soak)
+
+    _add_ensemble(command("ensemble", "the stacking ensemble, a reference for servers"))
     return parser
+
+
+def _add_ensemble(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    train, evaluate, predict, serve = (
+        actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for name, summary in {
+            "train": "fit an ensemble to labelled texts; run it again to resume",
+            "evaluate": "measure it and its members",
+            "predict": "label texts, or the rows of a file",
+            "serve": "answer MQTT requests; --model is its folder",
+        }.items()
+    )
+    for reader in (train, evaluate):
+        reader.add_argument("data", metavar="DATA", help=_DATA)
+        _add_reading(reader)
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="its folder")
+    train.add_argument("--members", choices=MEMBER_SETS, help="paper leaves out the n-gram model")
+    train.add_argument("--recipe", choices=RECIPES, default="default", help="sizes and rates")
+    train.add_argument("--language", choices=LANGUAGES, help="default: that of the texts")
+    train.add_argument("--dictionary", type=Path, metavar="FILE", help="more words for jieba")
+    train.add_argument("--folds", type=int, choices=range(1, 11), metavar="N", help="1 to 10")
+    train.add_argument("--epochs", type=_count, help="of each network")
+    _add_seed(train)
+    for user in (evaluate, predict):
+        user.add_argument("--model", required=True, metavar="RUN", help="the ensemble's folder")
+    _add_out(evaluate, "the figures, for `edgesent report`", required=False)
+    _add_json(evaluate)
+    _add_predicting(predict)
+    _add_settings(serve, AgentConfig)
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:

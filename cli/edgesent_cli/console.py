@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import orjson
 
-_PACKAGES = [f"edgesent{part}" for part in ("", "_bench", "_cli", "_flash", "_train")]
+_PACKAGES = [f"edgesent{part}" for part in ("", "_bench", "_cli", "_ensemble", "_flash", "_train")]
 
 Item = TypeVar("Item")
 

@@ -18,6 +18,7 @@ _EXTRA_WITH = {
     **dict.fromkeys(("torch", "transformers"), "teach"),
     "amqtt": "demo",
     "pip": "flash",
+    **dict.fromkeys(("gensim", "jieba"), "ensemble"),
 }
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         extra = _EXTRA_WITH.get(error.name or "")
         if extra is None:
             raise
+        extra = "ensemble" if arguments.command == "ensemble" else extra  # it has them all
         return _fail(
             f"this needs the {extra!r} extra; in a clone of edgesent, run: pip install '.[{extra}]'"
         )

@@ -30,6 +30,34 @@ class Prediction:
     """Confidence is below the model's threshold, or the text is mostly unknown to the model."""
 
 
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise RequestError("bad_request", "text must be a string")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise RequestError(
+            "too_large",
+            f"text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}",
+        )
+    return text
+
+
+def prediction_of(
+    labels: tuple[str, ...], scores: list[float], threshold: float, readable: bool
+) -> Prediction:
+    if not readable:
+        # The network can be sure of nonsense. Keep its ranking, and take its certainty away.
+        guess = 1 / len(scores)
+        trust = (threshold - guess) / (1 - guess)
+        scores = [guess + trust * (score - guess) for score in scores]
+    confidence = max(scores)
+    return Prediction(
+        labels[scores.index(confidence)],
+        confidence,
+        dict(zip(labels, scores)),  # noqa: B905 - the keyword doubles this line's cost
+        confidence < threshold or not readable,
+    )
+
+
 def score_rows(predictions: Iterable[Prediction]) -> Reals:
     """A row for each text and a column for each label."""
     return np.array([[*prediction.scores.values()] for prediction in predictions])
@@ -57,7 +85,7 @@ class Classifier:
 
     def predict(self, text: str) -> Prediction:
         ids, readable = self._encode(text)
-        return self._prediction(self._engine.score(ids), readable)
+        return prediction_of(self.labels, self._engine.score(ids), self._threshold, readable)
 
     def predict_many(self, texts: Iterable[str]) -> list[Prediction]:
         """Predictions in order. The error for a bad text names its index."""
@@ -78,19 +106,12 @@ class Classifier:
             scores = iter(self._engine.score_many(sequences))
             for tokens in encoded:
                 if isinstance(tokens, Tokens):
-                    yield self._prediction(next(scores), tokens.readable)
+                    yield prediction_of(self.labels, next(scores), self._threshold, tokens.readable)
                 else:
                     yield tokens
 
     def _encode(self, text: object) -> Tokens:
-        if not isinstance(text, str):
-            raise RequestError("bad_request", "text must be a string")
-        if len(text) > MAX_TEXT_CHARACTERS:
-            raise RequestError(
-                "too_large",
-                f"text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}",
-            )
-        tokens = self.tokenizer.encode(text)
+        tokens = self.tokenizer.encode(check_text(text))
         if not tokens.ids:
             raise RequestError("empty_text", "text is empty")
         if len(tokens.ids) > MAX_TEXT_CHARACTERS:
@@ -104,20 +125,6 @@ class Classifier:
             return self._encode(text)
         except RequestError as error:
             return error.with_traceback(None)  # a traceback would keep the text alive
-
-    def _prediction(self, scores: list[float], readable: bool) -> Prediction:
-        if not readable:
-            # The network can be sure of nonsense. Keep its ranking, and take its certainty away.
-            guess = 1 / len(scores)
-            trust = (self._threshold - guess) / (1 - guess)
-            scores = [guess + trust * (score - guess) for score in scores]
-        confidence = max(scores)
-        return Prediction(
-            self.labels[scores.index(confidence)],
-            confidence,
-            dict(zip(self.labels, scores)),  # noqa: B905 - the keyword doubles this line's cost
-            confidence < self._threshold or not readable,
-        )
 
     def _check_probes(self) -> None:
         for text, expected in self.file.metadata.probes.items():

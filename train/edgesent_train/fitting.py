@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import keras
 import numpy as np
@@ -16,7 +17,7 @@ from edgesent.tokenizer import PAD, UNKNOWN
 from edgesent_train.batching import Encoded, batches_by_length, pad
 from edgesent_train.corpus import Corpus
 from edgesent_train.history import Epoch, best_epoch, has_stalled
-from edgesent_train.network import IDS, Network
+from edgesent_train.network import IDS, Network, TextNetwork
 from edgesent_train.run import Run
 from edgesent_train.settings import Settings
 from edgesent_train.tally import fit_tally
@@ -37,7 +38,6 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     """Train until dev data stops improving. Resumed, it gives the weights of an unbroken run."""
     settings = run.settings
     keras.utils.set_random_seed(settings.seed)
-    tf.config.experimental.enable_op_determinism()
     tokenizer = run.tokenizer()
     train, dev = (Encoded.of(split, tokenizer, run.labels) for split in (corpus.train, corpus.dev))
     pieces, labels = len(tokenizer.pieces), len(run.labels)
@@ -53,11 +53,30 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         settings.dropout,
         origin.get("vectors"),
     )
-    class_weights = _class_weights(targets, settings.balance)
     if "embedding" in origin:
         network.load(Weights.from_arrays(origin, settings.time_window))
         if not origin["head_kernel"].any():
-            _fit_head(network, train, class_weights)
+            _fit_head(network, train, _class_weights(targets, settings.balance))
+    checkpoint = run.checkpoint() or ([], [])
+    history = checkpoint[0]
+    for history, state in train_epochs(network, settings, sequences, targets, dev, checkpoint):
+        is_best = best_epoch(history, settings.keep_last) is history[-1]
+        values = [variable.numpy() for variable in state]
+        run.save_epoch(history, values, network.export_weights() if is_best else None)
+    return history
+
+
+def train_epochs(
+    network: TextNetwork,
+    settings: Settings,
+    sequences: list[list[int]],
+    targets: Floats,
+    dev: Encoded,
+    checkpoint: tuple[Sequence[Epoch], Sequence[NDArray[Any]]] = ((), ()),
+) -> Iterator[tuple[list[Epoch], list[keras.Variable]]]:
+    """After each epoch: the history so far, and the variables that a checkpoint needs."""
+    tf.config.experimental.enable_op_determinism()
+    class_weights = _class_weights(targets, settings.balance)
     total = len(sequences)
     batch_rows = min(settings.batch_rows, max(total // settings.fewest_steps, _FEWEST_BATCH_ROWS))
     optimizer = keras.optimizers.Adam(
@@ -71,10 +90,9 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     state = [*network.variables, *optimizer.variables]
 
     truth = targets.argmax(axis=1)
-    history: list[Epoch] = []
-    if checkpoint := run.checkpoint():
-        history, values = checkpoint
-        for variable, value in zip(state, values, strict=True):
+    labels = [str(at) for at in range(targets.shape[1])]
+    if history := list(checkpoint[0]):
+        for variable, value in zip(state, checkpoint[1], strict=True):
             variable.assign(value)
         log.info("resuming after epoch %d", len(history))
 
@@ -86,7 +104,7 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         dev_logits = network.logits(dev.sequences)
         if not np.isfinite(dev_logits).all():
             raise EdgesentError(f"training diverged in epoch {number}; try another --seed")
-        on_dev = evaluate(dev.truth, softmax(dev_logits), run.labels)
+        on_dev = evaluate(dev.truth, softmax(dev_logits), labels)
         epoch = Epoch(
             epoch=number,
             train_loss=log_loss(truth, train_logits),
@@ -97,15 +115,11 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
             seconds=round(time.perf_counter() - started, 1),
         )
         history.append(epoch)
-        best = (
-            network.export_weights() if best_epoch(history, settings.keep_last) is epoch else None
-        )
-        run.save_epoch(history, [variable.numpy() for variable in state], best)
         log.info(
             f"epoch {number}: training loss {epoch.train_loss:.3f}, dev loss {epoch.dev_loss:.3f}, "
             f"dev accuracy {epoch.dev_accuracy:.1%} ({epoch.seconds:.0f} s)"
         )
-    return history
+        yield history, state
 
 
 def add_tally(run: Run, corpus: Corpus) -> None:
@@ -160,7 +174,7 @@ def _train_epoch(
 
 
 def _step(
-    network: Network, optimizer: keras.Optimizer, perturbation: float, class_weights: Floats
+    network: TextNetwork, optimizer: keras.Optimizer, perturbation: float, class_weights: Floats
 ) -> Step:
     """Learn from word vectors nudged the way that hurts most: slower, and two points better."""
 

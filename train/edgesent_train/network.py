@@ -14,38 +14,30 @@ from edgesent_train.weights import Floats, Layer, Weights
 
 IDS = tf.TensorSpec([None, None], tf.int32)
 
+# Keras's recurrent layers do not pass a mask on, so each is given it by hand.
+warnings.filterwarnings("ignore", message=".*does not support masking")
+# TensorFlow takes the first trace of each new network for one function traced again and again.
+tf.get_logger().addFilter(lambda record: "retracing" not in record.getMessage())
 
-class Network(keras.Model):  # type: ignore[misc]
-    """Padded token ids in, one logit a label out."""
+
+class TextNetwork(keras.Model):  # type: ignore[misc]
+    """Padded token ids in, one logit a label out. A subclass says how `stack` sums a text up."""
 
     def __init__(
-        self,
-        pieces: int,
-        width: int,
-        units: Sequence[int],
-        labels: int,
-        window: Window,
-        dropout: float = 0.0,
-        pretrained: Floats | None = None,
+        self, embedding: keras.Layer, stack: list[keras.Layer], labels: int, dropout: float
     ) -> None:
         super().__init__()
-        self.window = window
-        self.embedding = (
-            keras.layers.Embedding(pieces, width)
-            if pretrained is None
-            else PretrainedEmbedding(pretrained, width)
-        )
+        self.embedding = embedding
         self.dropout = keras.layers.Dropout(dropout)
-        self.stack = [
-            keras.layers.Bidirectional(keras.layers.LSTM(size, return_sequences=depth < len(units)))
-            for depth, size in enumerate(units, start=1)
-        ]
+        self.stack = stack
         self.head = keras.layers.Dense(1 if labels == 2 else labels)
         self._traced = tf.function(
             lambda ids: self._summary(self.embedding(ids), ids != PAD, training=False),
             input_signature=[IDS],
             autograph=False,
         )
+
+    def _finish(self) -> None:
         self.call(np.ones((1, 1), np.int32))
         self.built = True
 
@@ -56,14 +48,7 @@ class Network(keras.Model):  # type: ignore[misc]
         return self._answer(self.dropout(self._summary(vectors, mask, training), training=training))
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
-        with warnings.catch_warnings():
-            # Keras's recurrent layers do not pass a mask on, so each is given it by hand.
-            warnings.filterwarnings("ignore", message=".*does not support masking")
-            for depth, layer in enumerate(self.stack):
-                if depth and self.window != Window():
-                    vectors, mask = _window_means(vectors, mask, self.window)
-                vectors = layer(self.dropout(vectors, training=training), mask=mask)
-        return vectors
+        raise NotImplementedError
 
     def _answer(self, summary: tf.Tensor) -> tf.Tensor:
         logits = self.head(summary)
@@ -79,6 +64,38 @@ class Network(keras.Model):  # type: ignore[misc]
 
     def logits(self, sequences: Sequence[Sequence[int]]) -> Floats:
         return np.asarray(self._answer(self.summaries(sequences)))
+
+
+class Network(TextNetwork):
+    def __init__(
+        self,
+        pieces: int,
+        width: int,
+        units: Sequence[int],
+        labels: int,
+        window: Window,
+        dropout: float = 0.0,
+        pretrained: Floats | None = None,
+    ) -> None:
+        embedding = (
+            keras.layers.Embedding(pieces, width)
+            if pretrained is None
+            else PretrainedEmbedding(pretrained, width)
+        )
+        stack = [
+            keras.layers.Bidirectional(keras.layers.LSTM(size, return_sequences=depth < len(units)))
+            for depth, size in enumerate(units, start=1)
+        ]
+        super().__init__(embedding, stack, labels, dropout)
+        self.window = window
+        self._finish()
+
+    def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
+        for depth, layer in enumerate(self.stack):
+            if depth and self.window != Window():
+                vectors, mask = _window_means(vectors, mask, self.window)
+            vectors = layer(self.dropout(vectors, training=training), mask=mask)
+        return vectors
 
     def export_weights(self) -> Weights:
         layers = []

@@ -61,7 +61,7 @@ class Run:
         write_json(folder / "settings.json", stored)
         write_json(folder / "held_out.json", {"dev": corpus.dev, "test": corpus.test})
         if arrays:
-            _write_arrays(folder / "origin.npz", arrays)
+            write_arrays(folder / "origin.npz", arrays)
         write_json(folder / "tokenizer.json", Tokenizer(pieces).describe())
         return run
 
@@ -69,7 +69,7 @@ class Run:
     def open(cls, folder: Path) -> "Run":
         if not (folder / "settings.json").is_file():
             raise ModelError(f"{folder} is not a run folder; `edgesent train` makes one")
-        with _reading(folder / "settings.json") as contents:
+        with reading(folder / "settings.json") as contents:
             stored = orjson.loads(contents)
             if stored["format"] != FORMAT_VERSION:
                 raise ModelError(
@@ -89,16 +89,16 @@ class Run:
     def origin(self) -> dict[str, Floats]:
         if not self.data.get("started_from"):
             return {}
-        with _reading(self.folder / "origin.npz") as contents:
+        with reading(self.folder / "origin.npz") as contents:
             return dict(np.load(io.BytesIO(contents)))
 
     def tokenizer(self) -> Tokenizer:
-        with _reading(self.folder / "tokenizer.json") as contents:
+        with reading(self.folder / "tokenizer.json") as contents:
             return Tokenizer.from_description(orjson.loads(contents))
 
     def held_out(self) -> dict[str, Examples]:
         """The dev rows and, if the corpus had them, the test rows."""
-        with _reading(self.folder / "held_out.json") as contents:
+        with reading(self.folder / "held_out.json") as contents:
             stored = orjson.loads(contents)
             splits = {split: Examples(**stored[split]) for split in ("dev", "test")}
         return {split: examples for split, examples in splits.items() if examples}
@@ -106,7 +106,7 @@ class Run:
     def weights(self) -> Weights:
         if not self._has("weights.npz") and not self._has("history.json"):
             raise ModelError(f"{self.folder} has no finished epoch; run `edgesent train` again")
-        with _reading(self.folder / "weights.npz") as contents:
+        with reading(self.folder / "weights.npz") as contents:
             stored = np.load(io.BytesIO(contents))  # the shipped runs hold float16
             arrays = {name: array.astype(np.float32) for name, array in stored.items()}
             return Weights.from_arrays(arrays, self.settings.time_window)
@@ -114,14 +114,14 @@ class Run:
     def weights_to_export(self) -> Weights:
         if not self._has("tally.npz"):
             return self.weights()
-        with _reading(self.folder / "tally.npz") as contents:
+        with reading(self.folder / "tally.npz") as contents:
             return Tally(**np.load(io.BytesIO(contents))).added_to(self.weights())
 
     def save_tally(self, tally: Tally) -> None:
-        _write_arrays(self.folder / "tally.npz", vars(tally))
+        write_arrays(self.folder / "tally.npz", vars(tally))
 
     def history(self) -> list[Epoch]:
-        with _reading(self.folder / "history.json") as contents:
+        with reading(self.folder / "history.json") as contents:
             return [Epoch(**epoch) for epoch in orjson.loads(contents)["epochs"]]
 
     def checkpoint(self) -> tuple[list[Epoch], list[NDArray[Any]]] | None:
@@ -134,7 +134,7 @@ class Run:
                     "convert it as it is, or choose another --out"
                 )
             return None
-        with _reading(self.folder / "checkpoint.npz") as contents:
+        with reading(self.folder / "checkpoint.npz") as contents:
             arrays = dict(np.load(io.BytesIO(contents)))
             return self.history()[: int(arrays.pop("epochs"))], list(arrays.values())
 
@@ -142,11 +142,11 @@ class Run:
         self, history: Sequence[Epoch], state: Sequence[NDArray[Any]], best: Weights | None
     ) -> None:
         if best is not None:
-            _write_arrays(self.folder / "weights.npz", best.to_arrays())
+            write_arrays(self.folder / "weights.npz", best.to_arrays())
         write_json(self.folder / "history.json", {"format": FORMAT_VERSION, "epochs": history})
         # Last, so that an epoch counts as done only when all of it is on disk.
         numbered = {str(position): array for position, array in enumerate(state)}
-        _write_arrays(self.folder / "checkpoint.npz", {"epochs": len(history), **numbered})
+        write_arrays(self.folder / "checkpoint.npz", {"epochs": len(history), **numbered})
 
     def _has(self, name: str) -> bool:
         return (self.folder / name).exists()
@@ -168,7 +168,7 @@ class Run:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[bytes]:
+def reading(path: Path) -> Iterator[bytes]:
     try:
         yield path.read_bytes()
     except (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
@@ -177,7 +177,7 @@ def _reading(path: Path) -> Iterator[bytes]:
         ) from None
 
 
-def _write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     archive = io.BytesIO()
     np.savez(archive, **arrays)
     write_atomically(path, archive.getvalue())

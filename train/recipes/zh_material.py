@@ -6,9 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from edgesent.metrics import softmax
 from edgesent.tokenizer import RESERVED_PIECES, is_blank, split_words
+from edgesent_train.ngrams import Ngrams
 from edgesent_train.softlabels import SoftLabels
-from recipes.ngrams import Ngrams
 from recipes.sources import NEUTRAL, Language, Rated, emoji_words, written
 from recipes.steps import as_soft_labels, ask
 from recipes.student import Material, corpus_of
@@ -16,6 +19,8 @@ from recipes.typing_habits import Typist
 
 _ENCODER = "google-bert/bert-base-chinese"
 _CLAUSE = re.compile(r"[^，。！？；,!?; ]+[，。！？；,!?; ]*")
+# Fitted to whole reviews, the teacher is too unsure of a clause, which has few n-grams to add up.
+_SHARPENING = 2
 _HOTEL = re.compile("酒店|宾馆|房间|入住|前台")
 _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?")
 
@@ -36,12 +41,15 @@ def gather(chinese: Language, work: Path) -> Material:
     parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese) + praise))]
     for subject, runs in unlabelled.items():
         runs = [t for t in dict.fromkeys(runs) if not is_blank(t) and t not in chinese.reserved]
-        teacher = Ngrams(
-            [row for row in train[subject] + 3 * train["written"] if row[1] != NEUTRAL]
-        )
-        parts.append(SoftLabels(runs, teacher.scores(runs)))
+        parts.append(_taught_by_ngrams(train[subject] + 3 * train["written"], runs))
     pieces = _ranked_pieces(everyday)
     return Material(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
+
+
+def _taught_by_ngrams(rows: Sequence[Rated], texts: list[str]) -> SoftLabels:
+    polar = [row for row in rows if row[1] != NEUTRAL]
+    teacher = Ngrams.fit([text for text, _ in polar], np.array([rating for _, rating in polar]))
+    return SoftLabels(texts, softmax(teacher.logits(texts) * [0, _SHARPENING]).astype(np.float32))
 
 
 def _rated_rows(chinese: Language) -> list[Rated]:

@@ -75,8 +75,9 @@ def line_chart(title: str, across: str, series: Mapping[str, Sequence[Sequence[f
 def scatter_chart(
     title: str, across: str, points: Sequence[Point], legend: Mapping[str, str]
 ) -> Element:
-    """The horizontal axis is logarithmic."""
-    x = _Axis.over([point.x for point in points], _LEFT, _RIGHT, log=True)
+    """The horizontal axis is logarithmic if the points lie far apart."""
+    places = [point.x for point in points]
+    x = _Axis.over(places, _LEFT, _RIGHT, log=max(places) > 5 * min(places))
     y = _Axis.over([end for p in points for end in p.interval or [p.y]], _BOTTOM, _TOP)
     marks, labels = [], []
     taken = [(x(p.x) - 4, y(p.y) - 4, x(p.x) + 4, y(p.y) + 4) for p in points]

@@ -1,5 +1,6 @@
 """The page that `edgesent report` makes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
@@ -7,8 +8,8 @@ from edgesent.metrics import Estimate, wilson_interval
 from edgesent_bench.pages.charts import bar_chart, line_chart
 from edgesent_bench.pages.frontier import accuracy_chart, is_plottable, shape_charts
 from edgesent_bench.pages.markup import Child, note, page, section, table, tag, with_interval
-from edgesent_bench.results import Stored, record, reference_run
-from edgesent_bench.summary import headline, sheets
+from edgesent_bench.results import Stored, record, reference_ensembles, reference_run
+from edgesent_bench.summary import ensemble_sheet, headline, sheets
 from edgesent_bench.verdict import mean_accuracy, pairs_in, verdict
 
 _CURVES = {
@@ -19,7 +20,7 @@ _CURVES = {
 }
 
 
-def render(runs: Sequence[Stored]) -> bytes:
+def render(runs: Sequence[Stored], ensembles: Sequence[Stored]) -> bytes:
     paper = record("paper")
     return page(
         "The trapezoid against the normal network",
@@ -28,6 +29,7 @@ def render(runs: Sequence[Stored]) -> bytes:
         _papers_figures(paper["runs"]),
         _quantizing(paper["runs"]),
         _frontier(runs),
+        _ensembles([*ensembles, *reference_ensembles()]),
         _claims(paper),
         *map(_measurements, runs),
     )
@@ -50,7 +52,15 @@ def _savings(runs: Sequence[Stored]) -> Element:
                     _shown(pair.accuracy_lead, " points"),
                 ]
 
-    head = ["machine", "", "parameters saved", "with the embedding", "file", "time", "accuracy"]
+    head = [
+        "machine",
+        "",
+        "parameters saved",
+        "with the embedding",
+        "file",
+        "time",
+        "accuracy gained",
+    ]
     return section(
         "What it saves and costs",
         table(head, rows(), words=2),
@@ -129,6 +139,25 @@ def _has_scored_peers(run: Stored) -> bool:
     return any(r["route"] != "edgesent" and r["accuracy"] is not None for r in run["results"])
 
 
+def _ensembles(results: Sequence[Stored]) -> Element:
+    def parts(result: Stored) -> Iterator[Element]:
+        sheet = ensemble_sheet(result)
+        yield from (tag("h3", sheet.title), table(["", *sheet.head], sheet.rows))
+        if device := result.get("device"):
+            shown = with_interval(device["accuracy"], device["accuracy_interval"])
+            said = f"The device's {device['name']}, on the {device['rows']:,} that it never saw: "
+            yield tag("p", said, shown)
+
+    return section(
+        "The ensemble, as a reference",
+        note(
+            "Trained on each corpus, for servers. Three members are the paper's four less the "
+            "BiLSTM; the fifth is an n-gram model."
+        ),
+        *(part for result in results for part in parts(result)),
+    )
+
+
 def _claims(paper: Stored) -> Element:
     trapezoid, normal = (paper["runs"][name] for name in ("trapezoid", "normal"))
     saving = 1 - trapezoid[0]["parameters"]["network"] / normal[0]["parameters"]["network"]
@@ -164,4 +193,6 @@ def _measurements(run: Stored) -> Element:
 def _shown(estimate: Estimate | None, unit: str) -> str:
     if estimate is None:
         return "not measured"
+    if math.isinf(estimate.margin):
+        return f"{100 * estimate.value:.1f}{unit}, in one round"
     return f"{100 * estimate.value:.1f} ± {100 * estimate.margin:.1f}{unit}"

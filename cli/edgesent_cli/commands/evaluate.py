@@ -1,6 +1,7 @@
 from argparse import Namespace
 
-from edgesent.classifier import score_rows
+from edgesent.classifier import Prediction, score_rows
+from edgesent.examples import Examples
 from edgesent.labels import class_indices
 from edgesent.metrics import doubt, evaluate
 from edgesent_cli.console import print_json, print_table
@@ -11,15 +12,23 @@ from edgesent_train.sources import load_test_examples
 def run(arguments: Namespace) -> None:
     classifier = load_classifier(arguments.model)
     examples = load_test_examples(arguments.data, read_options(arguments))
-    truth = class_indices(examples.labels, classifier.labels)
+    class_indices(examples.labels, classifier.labels)  # to refuse other labels before the work
     predictions = classifier.predict_many(examples.texts)
-    result = evaluate(truth, score_rows(predictions), classifier.labels)
-    right = [p.label == classifier.labels[at] for p, at in zip(predictions, truth, strict=True)]
+    print_evaluation(classifier.model_id, examples, predictions, arguments.json)
+
+
+def print_evaluation(
+    model_id: str, examples: Examples, predictions: list[Prediction], as_json: bool
+) -> None:
+    labels = list(predictions[0].scores)
+    truth = class_indices(examples.labels, labels)
+    result = evaluate(truth, score_rows(predictions), labels)
+    right = [p.label == labels[at] for p, at in zip(predictions, truth, strict=True)]
     doubts = doubt(right, [prediction.uncertain for prediction in predictions])
     uncertain, when_sure = doubts.values()
 
-    if arguments.json:
-        print_json({"model": classifier.model_id, **vars(result), **doubts})
+    if as_json:
+        print_json({"model": model_id, **vars(result), **doubts})
         return
     low, high = result.accuracy_interval
     print(f"accuracy {result.accuracy:.1%} on {result.rows:,} rows (95%: {low:.1%} to {high:.1%})")

@@ -1,0 +1,1 @@
+"""The stacking ensemble: the server-side reference for the device's models."""

@@ -1,0 +1,102 @@
+"""Doc2vec, as PV-DM with concatenation. It sees no label."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+from gensim.models.doc2vec_inner import train_document_dm_concat
+from numpy.typing import NDArray
+
+from edgesent.tokenizer import RESERVED_PIECES, UNKNOWN
+from edgesent_ensemble.text import Document
+from edgesent_train.weights import Floats
+
+Arrays = dict[str, NDArray[Any]]
+
+DIMENSIONS = 120
+_SHAPE = {"vector_size": DIMENSIONS, "dm": 1, "dm_concat": 1, "window": 2}
+_MOST_WORDS, _EPOCHS = 40_000, 8
+_INFERENCE_RATES = np.linspace(0.1, 0.01, 6)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Some texts, in each form that a member may read."""
+
+    texts: list[str]
+    ids: list[list[int]]
+    vectors: Floats
+
+    def select(self, rows: Sequence[int]) -> "Inputs":
+        texts, ids = [self.texts[at] for at in rows], [self.ids[at] for at in rows]
+        return Inputs(texts, ids, self.vectors[list(rows)])
+
+
+class Features:
+    """Made from plain arrays, since gensim's own files are pickles."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        words = unpack_words(arrays["words"])
+        self._ids = {word: at for at, word in enumerate(words, start=len(RESERVED_PIECES))}
+        self._model = model = Doc2Vec(min_count=1, sorted_vocab=0, **_SHAPE)
+        model.raw_vocab = dict(zip(words, arrays["counts"].tolist(), strict=True))
+        model.prepare_vocab()
+        model.prepare_weights()
+        rows = [model.wv.key_to_index[word] for word in (*words, "\0")]
+        model.wv.vectors[rows], model.syn1neg[rows] = arrays["vectors"], arrays["outputs"]
+        table = arrays["vectors"][:-1] - arrays["vectors"][:-1].mean(axis=0)
+        table /= np.linalg.norm(table, axis=1, keepdims=True) / np.sqrt(DIMENSIONS) + 1e-9
+        self.word_vectors: Floats = np.pad(table, [(len(RESERVED_PIECES), 0), (0, 0)])
+
+    def inputs(self, documents: Sequence[Document], vectors: Floats | None = None) -> Inputs:
+        ids = [[self._ids.get(word, UNKNOWN) for word in d.words] or [UNKNOWN] for d in documents]
+        if vectors is None:
+            vectors = np.vstack([self._infer(document.words) for document in documents])
+        return Inputs([document.text for document in documents], ids, vectors)
+
+    def _infer(self, words: list[str]) -> Floats:
+        """gensim's `infer_vector` starts from a salted hash, and so answers anew each time."""
+        vector = np.zeros((1, DIMENSIONS), np.float32)
+        scratch = np.zeros((2, self._model.layer1_size), np.float32)  # its own would dangle
+        self._model.random.seed(0)
+        for rate in _INFERENCE_RATES:
+            train_document_dm_concat(
+                *(self._model, words, [0], rate, *scratch),
+                learn_words=False,
+                learn_hidden=False,
+                doctag_vectors=vector,
+                doctags_lockf=np.ones(1, np.float32),
+            )
+        return vector
+
+
+def fit_features(documents: Sequence[Document], seed: int) -> Arrays:
+    tagged = [TaggedDocument(document.words, [at]) for at, document in enumerate(documents)]
+    model = Doc2Vec(
+        tagged,
+        min_count=2,
+        max_final_vocab=_MOST_WORDS,
+        epochs=_EPOCHS,
+        alpha=0.05,
+        seed=seed,
+        workers=os.cpu_count() or 1,
+        **_SHAPE,
+    )
+    words = model.wv.index_to_key[:-1]  # the last is gensim's padding
+    return {
+        "words": pack_words(words),
+        "counts": np.array([model.wv.get_vecattr(word, "count") for word in words]),
+        "vectors": model.wv.vectors,
+        "outputs": model.syn1neg,
+    }
+
+
+def pack_words(words: Sequence[str]) -> NDArray[np.uint8]:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
+
+
+def unpack_words(packed: NDArray[np.uint8]) -> list[str]:
+    return packed.tobytes().decode().split("\n")

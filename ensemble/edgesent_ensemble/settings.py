@@ -1,0 +1,40 @@
+"""What an ensemble is made of. Nothing here is slow to import."""
+
+from dataclasses import dataclass, replace
+
+PAPERS_MEMBERS = ("cnn", "bilstm", "svm", "cnn-bilstm")
+MEMBER_SETS = {"default": (*PAPERS_MEMBERS, "ngrams"), "paper": PAPERS_MEMBERS}
+LANGUAGES = ("en", "zh")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    members: tuple[str, ...] = MEMBER_SETS["default"]
+    language: str | None = None
+    dictionary: tuple[str, ...] = ()
+    """Lines of a jieba user dictionary."""
+    folds: int | None = None
+    """1 is one held-out part."""
+    most_words: int = 400
+    filters: int = 128
+    units: int = 48
+    epochs: int = 3
+    learning_rate: float = 0.004
+    decay: bool = True
+    dropout: float = 0.3
+    seed: int = 0
+
+
+RECIPES = {
+    "default": Recipe(),
+    "paper": replace(
+        Recipe(),
+        members=PAPERS_MEMBERS,
+        most_words=600,
+        units=128,
+        epochs=20,
+        learning_rate=0.1,
+        decay=False,
+        dropout=0.2,
+    ),
+}
