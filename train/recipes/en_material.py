@@ -1,6 +1,7 @@
 """All that an English student learns from. Making it is the slow part of the recipe."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,8 @@ _ENCODER = "FacebookAI/roberta-base"
 _SPELLING_PIECES = 2000
 
 
-def gather(english: Language, work: Path, long_rows: int = 3000) -> Material:
+def gather(english: Language, work: Path, in_full: bool = True) -> Material:
+    """Unless `in_full`, it leaves out the rare words' sentences and the slow, long rows."""
     teacher = work / "teacher"
     if not (teacher / "model.safetensors").exists():
         from recipes.tuning import tune
@@ -38,15 +40,12 @@ def gather(english: Language, work: Path, long_rows: int = 3000) -> Material:
     files = [
         ask("teach", teacher, lambda: films, work / "films.jsonl"),
         ask("teach", teacher, varied, work / "varied.jsonl"),
-        ask(
-            "teach",
-            teacher,
-            lambda: en_texts.rare_word_sentences(english, films, words),
-            work / "rare.jsonl",
-        ),
     ]
+    if in_full:
+        rare = partial(en_texts.rare_word_sentences, english, films, words)
+        files.append(ask("teach", teacher, rare, work / "rare.jsonl"))
     taught = read_soft_labels(files, SENTIMENTS)
-    rated = as_soft_labels(english.reserved.spare(_rated_rows(english, long_rows)))
+    rated = as_soft_labels(english.reserved.spare(_rated_rows(english, 3000 if in_full else 0)))
     corpus = corpus_of("en", english, "films", [taught, rated])
     return Material(corpus, vectors, _ranked_pieces(everyday, taught))
 

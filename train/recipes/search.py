@@ -40,7 +40,7 @@ _CHECK_ROWS, _ROUNDS = 10_000, 5
 
 def recipe(arguments: Namespace) -> None:
     english = en_data.load(arguments.data)
-    material, check = hold_out(gather(english, arguments.work, long_rows=0))
+    material, check = hold_out(gather(english, arguments.work, in_full=False))
     models = [train(material, name, arguments.work) for name in SHAPES]
     films = as_examples(english.dev["films"])
     results = measure([(Contestant.of_model(model), films) for model in models], _ROUNDS)
