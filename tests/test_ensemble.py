@@ -116,10 +116,10 @@ def test_cleaning_keeps_negations_and_both_ends():
 
 def test_chinese_is_cut_with_the_users_words_and_leaves_no_cache(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    text = "云朵酥的味道不好[泪]"
+    text = "云朵酥的包装不好[泪]"
     assert (language_of([text]), language_of(["Not good"])) == ("zh", "en")
     words = Preparer(Recipe(language="zh", dictionary=("云朵酥 99",)))(text).words
-    assert (words, list(tmp_path.iterdir())) == (["云朵酥", "味道", "不好", "[泪]"], [])
+    assert (words, list(tmp_path.iterdir())) == (["云朵酥", "包装", "不好", "[泪]"], [])
 
 
 def test_too_few_rows_are_refused(cli, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from edgesent import Classifier
 from edgesent.tables import ReadOptions
 from edgesent_bench.results import read_result
+from edgesent_ensemble.ensemble import Ensemble
 from edgesent_train.corpus import load_corpus
 from edgesent_train.fitting import fit
 from edgesent_train.run import Run
@@ -43,6 +44,13 @@ def test_a_stored_benchmark_is_reported(cli, tmp_path, version):
     assert [length["tokens"] for length in read["lengths"]][-2:] == [10_000, 50_000]
     assert cli("report", path, "--out", tmp_path / "page.html").status == 0
     assert first["name"] in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_format_1_ensemble_gives_its_scores():
+    expected = json.loads((STORED / "ensemble-scores-1.json").read_text("utf-8"))
+    predictions = Ensemble(STORED / "ensemble-1").predict_each(expected)
+    for prediction, scores in zip(predictions, expected.values(), strict=True):
+        assert prediction.scores == pytest.approx(scores, abs=0.02)
 
 
 def test_a_format_1_run_converts_and_resumes(cli, tmp_path):

@@ -18,10 +18,10 @@ class Recipe:
     most_words: int = 400
     filters: int = 128
     units: int = 48
-    epochs: int = 3
+    epochs: int = 2
     learning_rate: float = 0.004
     decay: bool = True
-    dropout: float = 0.3
+    dropout: float = 0.35
     seed: int = 0
 
 

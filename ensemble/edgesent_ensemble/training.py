@@ -40,6 +40,9 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
     data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
     folder = Folder(path, recipe, corpus.classes, data)
     documents = list(map(Preparer(recipe), rows.texts))
+    words = [word for document in documents for word in document.words]
+    if len(words) - len(set(words)) < _FEWEST_TEXTS:
+        raise DataError("these texts share too few words to learn from; check --text-column")
     folder.begin()
     log.info("language %s, with %d held-out parts", recipe.language, len(parts))
 
