@@ -15,7 +15,7 @@ from edgesent_train.weights import Floats, Layer, Weights
 
 _MOST_UNITS = 16
 # Half is seldom wrong, and a few dev rows would often choose less by chance.
-_SHARES = np.linspace(0.5, 1, 6)
+_SHARES, _LEAST_SHARE_UNLESS_PROVED, _ROWS_TO_PROVE_IT = np.linspace(0, 1, 11), 0.5, 1000
 _SHARPNESSES = np.geomspace(0.2, 5, 15)
 # Sums this small pass through tanh nearly unbent, and still span many steps of int8.
 _USUAL_SUM = 0.4
@@ -58,7 +58,7 @@ class Tally:
 
 
 def fit_tally(pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats) -> Tally | None:
-    """None if the words say nothing about the labels."""
+    """None if it would add nothing."""
     from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
     from sklearn.linear_model import LogisticRegression
 
@@ -76,7 +76,7 @@ def fit_tally(pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats) -> 
     scale = np.quantile(np.abs(counts @ words), 0.9) / _USUAL_SUM
     logits = count(dev.sequences) @ words @ directions + bias
     share = _best_share(dev, dev_logits, np.pad(logits, [(0, 0), (int(len(bias) == 1), 0)]))
-    if not scale:
+    if not share or not scale:
         return None
     parts = words / scale, directions * scale, bias, share
     return Tally(*(np.asarray(part, np.float32) for part in parts))
@@ -92,7 +92,8 @@ def _best_share(dev: Encoded, network: Reals, tally: Reals) -> float:
             for sharpness in _SHARPNESSES
         )
 
-    return float(min(_SHARES, key=loss))
+    least = 0 if len(dev.truth) >= _ROWS_TO_PROVE_IT else _LEAST_SHARE_UNLESS_PROVED
+    return float(min((share for share in _SHARES if share >= least), key=loss))
 
 
 def _widened(layer: Layer, feed: Floats, keep: float) -> Layer:
