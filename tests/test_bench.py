@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from edgesent import modelfile
+from edgesent import EdgesentError, modelfile
 from edgesent.metrics import softmax
 from edgesent_bench.contestants import Contestant, bundled_models
-from edgesent_bench.peers import onnxruntime_export
+from edgesent_bench.peers import onnxruntime_export, stock_export
 from edgesent_bench.peers.onnxruntime import session_for
 from edgesent_bench.results import record, reference_run
 from edgesent_bench.verdict import verdict
@@ -24,7 +24,7 @@ def test_the_onnx_peer_computes_the_same_network(tmp_path, window):
     session, network = session_for(tmp_path / "peer.onnx"), Network.from_weights(weights)
     for ids in ([4], [4, 8, 15, 16, 23, 42, 7]):
         logits = session.run(None, {"ids": np.array(ids)[:, None]})[0]
-        np.testing.assert_allclose(logits, network.logits([ids]), atol=0.08)
+        np.testing.assert_allclose(logits, network.logits([ids]), atol=0.05)
 
 
 @pytest.mark.parametrize("model", ["en", "float32"])
@@ -38,6 +38,12 @@ def test_a_model_file_gives_its_weights_back(model, model_files, run_folder):
     np.testing.assert_allclose(
         softmax(stored), softmax(trained / file.metadata.temperature), atol=0.03
     )
+
+
+def test_peers_refuse_a_network_that_they_would_compute_wrongly(tmp_path):
+    for exporter, window in ((onnxruntime_export, (3, 1)), (stock_export, (3, 3))):
+        with pytest.raises(EdgesentError, match="time window"):
+            exporter.write(random_weights((9, 6), window=window), tmp_path / "peer")
 
 
 def test_the_bundled_models_are_those_on_record():
@@ -74,7 +80,7 @@ def test_models_and_peers_are_measured_in_one_run(cli, model_files, run_folder, 
         "fasttext",
     }
     for result in report["results"]:
-        assert result["accuracy"] >= 0.9
+        assert result["accuracy"] >= 0.95
         assert 0 < result["tokenizing"]["p50_us"] < result["p50_us"] <= result["p99_us"]
         assert result["name"] in done.out
     first = report["results"][0]

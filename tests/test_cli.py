@@ -83,7 +83,8 @@ def test_inspect_describes_the_file(cli):
     assert "trapezoid 48/32, window 3, stride 3" in cli("inspect").out
 
 
-def test_the_doctor_says_what_is_wrong(cli, mosquitto, tmp_path):
+def test_the_doctor_says_what_is_wrong(cli, mosquitto, tmp_path, monkeypatch):
+    monkeypatch.setattr("edgesent.doctor._TIME_SYNC", tmp_path / "no time service")
     well = cli("doctor", "--broker", mosquitto.url)
     assert (well.status, [line.split()[0] for line in well.out.splitlines()]) == (0, ["ok"] * 5)
     mosquitto.stop()
