@@ -32,8 +32,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
 def filling(folder: Path) -> Iterator[Path]:
     """A folder whose entries join those of `folder`, or replace them, if the block ends well."""
     folder = folder.resolve()
-    nearest = next(filter(Path.exists, [folder, *folder.parents]))
-    with TemporaryDirectory(".part", f".{folder.name}.", nearest) as scratch:
+    with TemporaryDirectory(".part", f".{folder.name}.", nearest_existing(folder)) as scratch:
         draft = Path(scratch, "new")
         draft.mkdir()
         yield draft
@@ -45,6 +44,10 @@ def filling(folder: Path) -> Iterator[Path]:
             if (earlier := folder / entry.name).is_dir() and entry.is_dir():
                 earlier.rename(Path(scratch, f"old-{entry.name}"))
             entry.replace(earlier)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(filter(Path.exists, [path, *path.parents]))
 
 
 def write_atomically(path: Path, contents: bytes) -> None:

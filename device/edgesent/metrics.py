@@ -135,6 +135,11 @@ def calibration_error(confidence: Reals, right: NDArray[np.bool_]) -> float:
     return float(np.abs(np.bincount(ranges, weights=confidence - right)).sum() / len(right))
 
 
+def logit_a_label(logits: Reals) -> Reals:
+    """Two labels may share one column, and a sigmoid of z is the softmax of [0, z]."""
+    return np.pad(logits, [(0, 0), (int(logits.shape[1] == 1), 0)])
+
+
 def softmax(logits: Reals) -> Reals:
     return np.asarray(np.exp(_log_softmax(logits)))
 

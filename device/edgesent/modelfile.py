@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from edgesent.errors import ModelError
+from edgesent.errors import ModelError, check_format
 
 FORMAT_VERSION = 1
 
@@ -90,11 +90,7 @@ def unpack(contents: bytes, path: Path) -> ModelFile:
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             stored = orjson.loads(archive.read(_METADATA))
-        if (version := stored.pop("format")) != FORMAT_VERSION:
-            raise ModelError(
-                f"{path} is a model of format {version}, and this edgesent reads format "
-                f"{FORMAT_VERSION}; upgrade edgesent"
-            )
+        check_format(f"{path} is a model", stored.pop("format"), FORMAT_VERSION)
         return ModelFile(path, contents, Metadata(**stored))
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path} has metadata that cannot be read ({error})") from None

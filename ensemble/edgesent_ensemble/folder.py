@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from edgesent.errors import ModelError
+from edgesent.errors import ModelError, check_format
 from edgesent.files import write_json
 from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.settings import Recipe
@@ -36,11 +36,7 @@ class Folder:
             raise ModelError(f"{path} holds no ensemble; `edgesent ensemble train` makes one")
         with reading(path / _MANIFEST) as contents:
             stored = orjson.loads(contents)
-            if stored["format"] != FORMAT_VERSION:
-                raise ModelError(
-                    f"{path} is an ensemble of format {stored['format']}, and this edgesent reads "
-                    f"format {FORMAT_VERSION}; upgrade edgesent"
-                )
+            check_format(f"{path} is an ensemble", stored["format"], FORMAT_VERSION)
             values: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored["recipe"].items()
             }

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import LinearSVC
 
-from edgesent.metrics import Reals, softmax
+from edgesent.metrics import Reals, logit_a_label, softmax
 from edgesent_ensemble.features import Arrays, Inputs, pack_words, unpack_words
 from edgesent_ensemble.settings import Recipe
 from edgesent_train.ngrams import Ngrams
@@ -54,8 +54,7 @@ def all_members() -> dict[str, Member]:
 
 
 def probabilities(logits: Reals) -> Reals:
-    """scikit-learn gives two labels one column."""
-    return softmax(np.pad(logits, [(0, 0), (int(logits.shape[1] == 1), 0)]))
+    return softmax(logit_a_label(logits))
 
 
 def _fit_svm(setting: Setting, lesson: Lesson) -> Arrays:

@@ -17,7 +17,7 @@ from edgesent_ensemble.members import Lesson, Member, Setting, all_members
 from edgesent_ensemble.second_level import combine, fit_second_level
 from edgesent_ensemble.settings import Recipe
 from edgesent_ensemble.text import Preparer, language_of
-from edgesent_train.corpus import Corpus, identity
+from edgesent_train.corpus import Corpus, rows_by_text
 
 log = logging.getLogger(__name__)
 
@@ -84,10 +84,7 @@ def _fit(member: Member, setting: Setting, lesson: Lesson) -> Arrays:
 
 def _held_out_parts(rows: Examples, first_dev_row: int, recipe: Recipe) -> list[list[int]]:
     """Each part has every label, and all the copies of its texts."""
-    copies: dict[str, list[int]] = {}
-    for at, text in enumerate(rows.texts):
-        copies.setdefault(identity(text), []).append(at)
-    groups = list(copies.values())
+    groups = rows_by_text(rows.texts)
     labels = [rows.labels[group[0]] for group in groups]
     if len(groups) < _FEWEST_TEXTS or min(map(labels.count, set(rows.labels))) < _FEWEST_OF_A_LABEL:
         raise DataError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgesent.errors import EdgesentError
-from edgesent.files import write_atomically
+from edgesent.files import nearest_existing, write_atomically
 from edgesent_flash.hooks import hooks
 from edgesent_flash.install import (
     CONFIG,
@@ -71,7 +71,7 @@ def carry_out(plan: Plan, folder: Path) -> None:
 
 
 def free_bytes(folder: Path) -> int:
-    return shutil.disk_usage(next(filter(Path.exists, [folder, *folder.parents]))).free
+    return shutil.disk_usage(nearest_existing(folder)).free
 
 
 def _plan(folder: Path, prefix: str, payload: Files) -> Plan:

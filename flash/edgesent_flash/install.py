@@ -66,7 +66,6 @@ class Installer:
     def queue(self) -> None:
         """For the first-boot hooks, which run early or only once. A service does the work."""
         unit = self._root / _UNITS / _INSTALL_SERVICE
-        self._home.mkdir(parents=True, exist_ok=True)
         is_new = not unit.exists() or unit.read_text() != _INSTALL_UNIT
         if is_new:
             _write(unit, _INSTALL_UNIT.encode())

@@ -16,7 +16,7 @@ from edgesent_train.run import SHIPPED, Run
 from edgesent_train.settings import Settings
 
 _TEXTS_TO_JUDGE_BY = 2000
-# English tweets reach 0.85 in `en`, and its nearest neighbours, such as French, about 0.5.
+# Other languages in the same script share many short words with a model's own.
 _LEAST_KNOWN_SHARE = 0.65
 _LEAST_GAP = 0.15
 _MOST_NEW_WORDS, _FEWEST_TEXTS_WITH_WORD = 1000, 3
@@ -30,8 +30,9 @@ def shipped_run_for(texts: Sequence[str]) -> Run | None:
     def known(run: Run) -> int:
         return sum(map(set(run.tokenizer().pieces).__contains__, words))
 
-    best = max(map(Run.open, sorted(SHIPPED.iterdir())), key=known)
-    return best if known(best) >= _LEAST_KNOWN_SHARE * len(words) else None
+    runs = map(Run.open, sorted(SHIPPED.iterdir()))
+    count, best = max(((known(run), run) for run in runs), key=lambda pair: pair[0])
+    return best if count >= _LEAST_KNOWN_SHARE * len(words) else None
 
 
 def own_classes(train: Examples) -> tuple[str, ...]:

@@ -90,6 +90,14 @@ def identity(text: str) -> str:
     return " ".join(split_words(text))
 
 
+def rows_by_text(texts: Sequence[str]) -> list[list[int]]:
+    """For each different text, the rows that hold it."""
+    copies: defaultdict[str, list[int]] = defaultdict(list)
+    for index, text in enumerate(texts):
+        copies[identity(text)].append(index)
+    return list(copies.values())
+
+
 def _apart_from(held_out: Examples, rows: _Rows, name: str, held_out_name: str) -> _Rows:
     if not held_out:
         return rows
@@ -131,11 +139,9 @@ def _too_rare(label: str, texts: int, fewest: int) -> DataError:
 
 def _hold_out(examples: Examples, split: str, share: float, seed: int) -> tuple[Examples, Examples]:
     """The rest, and a share of each class, with all the copies of a text on one side."""
-    copies: defaultdict[str, list[int]] = defaultdict(list)
-    for index, text in enumerate(examples.texts):
-        copies[identity(text)].append(index)
+    copies = rows_by_text(examples.texts)
     by_class: defaultdict[str, list[list[int]]] = defaultdict(list)
-    for indices in copies.values():
+    for indices in copies:
         by_class[examples.labels[indices[0]]].append(indices)
 
     share = min(share, _MOST_HELD_OUT_TEXTS / max(len(copies), 1))

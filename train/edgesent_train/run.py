@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from edgesent.errors import ModelError
+from edgesent.errors import ModelError, check_format
 from edgesent.examples import Examples
 from edgesent.files import write_atomically, write_json
 from edgesent.tokenizer import Tokenizer
@@ -71,11 +71,7 @@ class Run:
             raise ModelError(f"{folder} is not a run folder; `edgesent train` makes one")
         with reading(folder / "settings.json") as contents:
             stored = orjson.loads(contents)
-            if stored["format"] != FORMAT_VERSION:
-                raise ModelError(
-                    f"{folder} is a run folder of format {stored['format']}, and this edgesent "
-                    f"reads format {FORMAT_VERSION}; upgrade edgesent"
-                )
+            check_format(f"{folder} is a run folder", stored["format"], FORMAT_VERSION)
             settings = Settings(**stored["settings"])
             settings = replace(settings, units=tuple(settings.units))
             return cls(folder, settings, tuple(stored["labels"]), stored["data"])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgesent.metrics import Reals, log_loss
+from edgesent.metrics import Reals, log_loss, logit_a_label
 from edgesent_train.batching import Encoded
 from edgesent_train.weights import Floats, Layer, Weights
 
@@ -75,7 +75,7 @@ def fit_tally(pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats) -> 
     words = words @ directions.T
     scale = np.quantile(np.abs(counts @ words), 0.9) / _USUAL_SUM
     logits = count(dev.sequences) @ words @ directions + bias
-    share = _best_share(dev, dev_logits, np.pad(logits, [(0, 0), (int(len(bias) == 1), 0)]))
+    share = _best_share(dev, dev_logits, logit_a_label(logits))
     if not share or not scale:
         return None
     parts = words / scale, directions * scale, bias, share

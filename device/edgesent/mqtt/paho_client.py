@@ -1,7 +1,7 @@
 """Paho 2.2, mended where a message could wedge it or fill memory. All its private names are here.
 
 Reads and writes also go through buffers, since paho makes four system calls for each message. And
-PUBLISH packets are packed here: paho's bookkeeping for one takes a third as long as scoring it.
+PUBLISH packets are packed here: paho's bookkeeping for one is a large part of a reply's time.
 """
 
 import io

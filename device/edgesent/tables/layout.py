@@ -17,7 +17,7 @@ _MOST_TITLE_ROWS = 20
 
 def known_names(options: ReadOptions) -> set[str]:
     usual = {name + ending for name in TEXT_COLUMNS + LABEL_COLUMNS for ending in ("", "s")}
-    return usual | {plain(name) for name in (options.text_column, options.label_column) if name}
+    return usual | _asked_names(options)
 
 
 def tabulate(
@@ -72,7 +72,8 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     full = [at for at, cells in enumerate(grid) if filled(cells) >= least]
     # A title can be as wide as the table, but then a header with a known name follows it.
     likely = [at for at, count in enumerate(hits) if count >= 2 or (count and at in full[:2])]
-    for at in sorted(likely, key=lambda at: (-_asked_names(grid[at], options), hits[at] < 2)):
+    asked = {at: len(_asked_names(options) & {*map(plain, grid[at])}) for at in likely}
+    for at in sorted(likely, key=lambda at: (-asked[at], hits[at] < 2)):
         if not _recurs(grid, at, plain):
             return at, True
     first = full[0]
@@ -82,9 +83,8 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     return next(at for at, cells in enumerate(grid) if at == first or filled(cells) > 1), False
 
 
-def _asked_names(cells: list[str], options: ReadOptions) -> int:
-    asked = {plain(name) for name in (options.text_column, options.label_column) if name}
-    return len(asked.intersection(map(plain, cells)))
+def _asked_names(options: ReadOptions) -> set[str]:
+    return {plain(name) for name in (options.text_column, options.label_column) if name}
 
 
 def _recurs(grid: list[list[str]], index: int, form: Callable[[str], str]) -> bool:
