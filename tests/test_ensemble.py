@@ -43,7 +43,7 @@ def test_it_learns_and_its_result_feeds_the_report(cli, topics, trained, tmp_pat
     result = tmp_path / "result.json"
     done = cli("ensemble", "evaluate", topics, "--model", trained, "--json", "--out", result)
     answer, stored = json.loads(done.out), json.loads(result.read_text())
-    assert (answer["rows"], answer["accuracy"]) == (60, stored["stacks"]["five"]["accuracy"])
+    assert (answer["rows"], answer["accuracy"]) == (60, stored["stacks"]["all"]["accuracy"])
     assert answer["accuracy"] > 0.95
     assert all(stored["members"][name]["accuracy"] > 0.8 for name in ("cnn", "bilstm", "ngrams"))
     assert cli("report", result, "--out", tmp_path / "page.html").status == 0

@@ -8,7 +8,7 @@ import orjson
 
 from edgesent.errors import DataError
 
-FORMAT_VERSION, _ENSEMBLE_FORMAT_VERSION = 2, 1
+FORMAT_VERSION, ENSEMBLE_FORMAT_VERSION = 2, 1
 RECORDS = Path(__file__).with_name("records")
 
 Stored = dict[str, Any]
@@ -18,7 +18,7 @@ def read_result(path: Path) -> Stored:
     """A benchmark in today's format, or an ensemble's evaluation."""
     try:
         stored: Stored = orjson.loads(path.read_text("utf-8-sig"))
-        newest = _ENSEMBLE_FORMAT_VERSION if is_ensemble(stored) else FORMAT_VERSION
+        newest = ENSEMBLE_FORMAT_VERSION if is_ensemble(stored) else FORMAT_VERSION
         if stored["format"] not in range(1, newest + 1):
             raise DataError(
                 f"{path} is a result of format {stored['format']}, and this edgesent reads up to "

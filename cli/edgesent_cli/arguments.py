@@ -195,7 +195,7 @@ def _add_ensemble(parser: argparse.ArgumentParser) -> None:
         reader.add_argument("data", metavar="DATA", help=_DATA)
         _add_reading(reader)
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="its folder")
-    train.add_argument("--members", choices=MEMBER_SETS, help="paper leaves out the n-gram model")
+    train.add_argument("--members", choices=MEMBER_SETS, help="paper: only its four")
     train.add_argument("--recipe", choices=RECIPES, default="default", help="sizes and rates")
     train.add_argument("--language", choices=LANGUAGES, help="default: that of the texts")
     train.add_argument("--dictionary", type=Path, metavar="FILE", help="more words for jieba")

@@ -13,7 +13,7 @@ from edgesent.metrics import Reals
 from edgesent.tokenizer import UNKNOWN, is_blank
 from edgesent_ensemble.features import Features, Inputs
 from edgesent_ensemble.folder import Folder
-from edgesent_ensemble.members import Setting, all_members
+from edgesent_ensemble.members import Setting, all_members, answering_fits
 from edgesent_ensemble.second_level import combine
 from edgesent_ensemble.text import Preparer
 
@@ -33,7 +33,7 @@ class Ensemble:
         self._scorers = {}
         for name in folder.recipe.members:
             member = all_members()[name]
-            parts = ["all"] if member.is_cheap else range(folder.recipe.folds or 1)
+            parts = answering_fits(member, folder.recipe)
             stored = (folder.read(f"{name}.{part}") for part in parts)
             self._scorers[name] = [member.load(setting, arrays) for arrays in stored]
 

@@ -1,7 +1,7 @@
 """Doc2vec, as PV-DM with concatenation. It sees no label."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from edgesent_train.weights import Floats
 Arrays = dict[str, NDArray[Any]]
 
 DIMENSIONS = 120
+THREADS = os.cpu_count() or 1
 _SHAPE = {"vector_size": DIMENSIONS, "dm": 1, "dm_concat": 1, "window": 2}
 _MOST_WORDS, _EPOCHS = 40_000, 8
 _INFERENCE_RATES = np.linspace(0.1, 0.01, 6)
@@ -35,24 +36,37 @@ class Inputs:
         return Inputs(texts, ids, self.vectors[list(rows)])
 
 
+class Vocabulary:
+    def __init__(self, words: Iterable[str]) -> None:
+        self._ids = {word: at for at, word in enumerate(words, start=len(RESERVED_PIECES))}
+
+    def encode(self, texts: Iterable[Sequence[str]]) -> list[list[int]]:
+        return [[self._ids.get(word, UNKNOWN) for word in text] or [UNKNOWN] for text in texts]
+
+
+def starting_table(vectors: Floats) -> Floats:
+    """For an embedding: centred, of one length, and with a row for each id of a `Vocabulary`."""
+    table = vectors - vectors.mean(axis=0)
+    table /= np.linalg.norm(table, axis=1, keepdims=True) / np.sqrt(DIMENSIONS) + 1e-9
+    return np.pad(table, [(len(RESERVED_PIECES), 0), (0, 0)])
+
+
 class Features:
     """Made from plain arrays, since gensim's own files are pickles."""
 
     def __init__(self, arrays: Arrays) -> None:
         words = unpack_words(arrays["words"])
-        self._ids = {word: at for at, word in enumerate(words, start=len(RESERVED_PIECES))}
+        self._vocabulary = Vocabulary(words)
         self._model = model = Doc2Vec(min_count=1, sorted_vocab=0, **_SHAPE)
         model.raw_vocab = dict(zip(words, arrays["counts"].tolist(), strict=True))
         model.prepare_vocab()
         model.prepare_weights()
         rows = [model.wv.key_to_index[word] for word in (*words, "\0")]
         model.wv.vectors[rows], model.syn1neg[rows] = arrays["vectors"], arrays["outputs"]
-        table = arrays["vectors"][:-1] - arrays["vectors"][:-1].mean(axis=0)
-        table /= np.linalg.norm(table, axis=1, keepdims=True) / np.sqrt(DIMENSIONS) + 1e-9
-        self.word_vectors: Floats = np.pad(table, [(len(RESERVED_PIECES), 0), (0, 0)])
+        self.word_vectors = starting_table(arrays["vectors"][:-1])
 
     def inputs(self, documents: Sequence[Document], vectors: Floats | None = None) -> Inputs:
-        ids = [[self._ids.get(word, UNKNOWN) for word in d.words] or [UNKNOWN] for d in documents]
+        ids = self._vocabulary.encode(document.words for document in documents)
         if vectors is None:
             vectors = np.vstack([self._infer(document.words) for document in documents])
         return Inputs([document.text for document in documents], ids, vectors)
@@ -82,7 +96,7 @@ def fit_features(documents: Sequence[Document], seed: int) -> Arrays:
         epochs=_EPOCHS,
         alpha=0.05,
         seed=seed,
-        workers=os.cpu_count() or 1,
+        workers=THREADS,
         **_SHAPE,
     )
     words = model.wv.index_to_key[:-1]  # the last is gensim's padding

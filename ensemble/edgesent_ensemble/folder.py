@@ -19,7 +19,7 @@ from edgesent_train.run import reading, write_arrays
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST, _SECONDS = "ensemble.json", "seconds"
 
 
@@ -36,25 +36,32 @@ class Folder:
             raise ModelError(f"{path} holds no ensemble; `edgesent ensemble train` makes one")
         with reading(path / _MANIFEST) as contents:
             stored = orjson.loads(contents)
+            if stored["format"] == 1:
+                stored["format"], stored["recipe"]["refits"] = 2, False
             check_format(f"{path} is an ensemble", stored["format"], FORMAT_VERSION)
             values: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored["recipe"].items()
             }
             return cls(path, Recipe(**values), tuple(stored["labels"]), stored["data"])
 
-    def begin(self) -> None:
-        """Or go on, if the folder holds this very run."""
+    def begin(self) -> "Folder":
+        """Or go on with the folder as it is, if it holds this very run."""
         if (self.path / _MANIFEST).exists():
             earlier = self.open(self.path)
-            if (earlier.recipe, earlier.data["sha256"]) != (self.recipe, self.data["sha256"]):
+            if (
+                not self.recipe.resumes(earlier.recipe)
+                or earlier.data["sha256"] != self.data["sha256"]
+            ):
                 raise ModelError(
                     f"{self.path} holds an ensemble with other data or settings; "
                     "repeat its command to resume it, or choose another --out"
                 )
-        elif self.path.is_file() or any(self.path.glob("[!.]*")):
+            return earlier
+        if self.path.is_file() or any(self.path.glob("[!.]*")):
             raise ModelError(f"{self.path} exists and holds no ensemble; choose another --out")
         stored = {"recipe": self.recipe, "labels": self.labels, "data": self.data}
         write_json(self.path / _MANIFEST, {"format": FORMAT_VERSION, **stored})
+        return self
 
     def step(self, name: str, work: Callable[[], Arrays]) -> Arrays:
         if not self.file_of(name).exists():
@@ -69,8 +76,10 @@ class Folder:
             return {k: v for k, v in np.load(io.BytesIO(contents)).items() if k != _SECONDS}
 
     def seconds(self, *patterns: str) -> float:
-        files = (file for pattern in patterns for file in self.path.glob(f"{pattern}.npz"))
-        return round(sum(float(np.load(file)[_SECONDS]) for file in files), 1)
+        return round(sum(float(np.load(file)[_SECONDS]) for file in self.files(*patterns)), 1)
+
+    def files(self, *patterns: str) -> list[Path]:
+        return [file for pattern in patterns for file in self.path.glob(f"{pattern}.npz")]
 
     def file_of(self, name: str) -> Path:
         return self.path / f"{name}.npz"

@@ -12,11 +12,14 @@ from sklearn.svm import LinearSVC
 
 from edgesent.metrics import Reals, logit_a_label, softmax
 from edgesent_ensemble.features import Arrays, Inputs, pack_words, unpack_words
+from edgesent_ensemble.neighbours import Neighbours, index_phrases
 from edgesent_ensemble.settings import Recipe
 from edgesent_train.ngrams import Ngrams
 from edgesent_train.weights import Floats
 
 Scores = Callable[[Inputs], Reals]
+
+ALL_ROWS = "all"
 
 
 class Setting(NamedTuple):
@@ -28,20 +31,24 @@ class Setting(NamedTuple):
 class Lesson(NamedTuple):
     inputs: Inputs
     truth: NDArray[np.int32]
-    held_out: Inputs
-    """Only to show progress on."""
-    held_out_truth: NDArray[np.int32]
 
 
 class Member(NamedTuple):
     fit: Callable[[Setting, Lesson], Arrays]
     load: Callable[[Setting, Arrays], Scores]
     is_cheap: bool = False
-    """Then it is fitted once more, on all the rows, to answer with."""
+    """Then its fit on all the rows answers alone, and the others are not kept."""
+
+
+def answering_fits(member: Member, recipe: Recipe) -> list[str]:
+    """Which of a member's fits are averaged: one without each held-out part, and one on all."""
+    if member.is_cheap:
+        return [ALL_ROWS]
+    return [*map(str, range(recipe.folds or 1)), *[ALL_ROWS] * recipe.refits]
 
 
 def all_members() -> dict[str, Member]:
-    from edgesent_ensemble import networks
+    from edgesent_ensemble import characters, networks
 
     return {
         **{
@@ -50,6 +57,8 @@ def all_members() -> dict[str, Member]:
         },
         "svm": Member(_fit_svm, _load_svm, is_cheap=True),
         "ngrams": Member(_fit_ngrams, _load_ngrams, is_cheap=True),
+        "neighbours": Member(_fit_neighbours, _load_neighbours, is_cheap=True),
+        "characters": Member(characters.fit, characters.load),
     }
 
 
@@ -86,3 +95,12 @@ def _fit_ngrams(_: Setting, lesson: Lesson) -> Arrays:
 def _load_ngrams(_: Setting, arrays: Arrays) -> Scores:
     model = Ngrams(unpack_words(arrays["grams"]), arrays["kernel"], arrays["bias"])
     return lambda inputs: probabilities(model.logits(inputs.texts))
+
+
+def _fit_neighbours(_: Setting, lesson: Lesson) -> Arrays:
+    return index_phrases(lesson.inputs.texts) | {"truth": lesson.truth}
+
+
+def _load_neighbours(setting: Setting, arrays: Arrays) -> Scores:
+    model = Neighbours(arrays, np.eye(setting.labels, dtype=np.float32)[arrays["truth"]])
+    return lambda inputs: model.shares(inputs.texts)

@@ -1,19 +1,24 @@
 """The members that are neural networks. They train in edgesent's one fitting loop."""
 
+import logging
+import math
 from collections.abc import Callable
+from functools import partial
 
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
-from edgesent.metrics import Reals, softmax
+from edgesent.metrics import log_loss, softmax
 from edgesent.plan import Window
-from edgesent_ensemble.features import DIMENSIONS, Arrays, Inputs
+from edgesent_ensemble.features import DIMENSIONS, Arrays
 from edgesent_ensemble.members import Lesson, Scores, Setting
-from edgesent_train.batching import Encoded
-from edgesent_train.fitting import train_epochs
+from edgesent_train.fitter import Fitter
 from edgesent_train.network import Network, PretrainedEmbedding, TextNetwork
 from edgesent_train.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _KERNEL_WORDS, _POOLED_WORDS = 3, 4
 _FEWEST_STEPS = 200
@@ -59,32 +64,41 @@ _NETWORKS: dict[str, Callable[[Setting], TextNetwork]] = {
 
 
 def fit(name: str, setting: Setting, lesson: Lesson) -> Arrays:
-    """The last epoch is kept, so the held-out rows choose nothing."""
-    recipe = setting.recipe
-    settings = Settings(
-        epochs=recipe.epochs,
-        patience=recipe.epochs,
-        learning_rate=recipe.learning_rate,
-        decay=recipe.decay,
-        perturbation=0,
-        fewest_steps=_FEWEST_STEPS // recipe.epochs,
-        seed=recipe.seed,
-    )
-    keras.utils.set_random_seed(recipe.seed)
-    network = _NETWORKS[name](setting)
-    targets = np.eye(setting.labels, dtype=np.float32)[lesson.truth]
-    watched = Encoded(lesson.held_out.ids, lesson.held_out_truth)
-    for _ in train_epochs(network, settings, lesson.inputs.ids, targets, watched):
-        pass
-    return {str(at): v.numpy() for at, v in enumerate(network.trainable_variables)}
+    build = partial(_NETWORKS[name], setting)
+    return trained(build, setting, lesson.inputs.ids, lesson.truth, setting.recipe.epochs)
 
 
 def load(name: str, setting: Setting, arrays: Arrays) -> Scores:
-    network = _NETWORKS[name](setting)
+    network = restored(_NETWORKS[name](setting), arrays)
+    return lambda inputs: softmax(network.logits(inputs.ids))
+
+
+def trained(
+    build: Callable[[], TextNetwork],
+    setting: Setting,
+    sequences: list[list[int]],
+    truth: NDArray[np.int32],
+    epochs: int,
+) -> Arrays:
+    recipe = setting.recipe
+    settings = Settings(
+        epochs=epochs,
+        learning_rate=recipe.learning_rate,
+        decay=recipe.decay,
+        perturbation=0,
+        fewest_steps=math.ceil(_FEWEST_STEPS / epochs),
+        seed=recipe.seed,
+    )
+    keras.utils.set_random_seed(recipe.seed)
+    network = build()
+    fitter = Fitter(network, settings, sequences, np.eye(setting.labels, dtype=np.float32)[truth])
+    for number in range(1, epochs + 1):
+        loss = log_loss(truth, fitter.train_epoch(number))
+        log.info("epoch %d of %d: training loss %.3f", number, epochs, loss)
+    return {str(at): v.numpy() for at, v in enumerate(network.trainable_variables)}
+
+
+def restored(network: TextNetwork, arrays: Arrays) -> TextNetwork:
     for at, variable in enumerate(network.trainable_variables):
         variable.assign(arrays[str(at)])
-
-    def scores(inputs: Inputs) -> Reals:
-        return softmax(network.logits(inputs.ids))
-
-    return scores
+    return network

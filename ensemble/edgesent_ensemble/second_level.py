@@ -12,13 +12,12 @@ from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.members import probabilities
 
-_UNITS = 8
-
 
 def fit_second_level(scores: Sequence[Reals], truth: NDArray[Any], seed: int) -> Arrays:
     """`scores` are each member's, for rows that it did not train on."""
+    units = scores[0].shape[1]  # one a label: more only fitted the noise of the held-out rows
     network = MLPClassifier(
-        [_UNITS], "tanh", solver="lbfgs", alpha=1.0, max_iter=500, random_state=seed
+        [units], "tanh", solver="lbfgs", alpha=0.3, max_iter=500, random_state=seed
     )
     with warnings.catch_warnings(action="ignore"):  # that it could have gone on for longer
         network.fit(_evidence(scores), truth)

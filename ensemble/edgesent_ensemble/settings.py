@@ -3,7 +3,11 @@
 from dataclasses import dataclass, replace
 
 PAPERS_MEMBERS = ("cnn", "bilstm", "svm", "cnn-bilstm")
-MEMBER_SETS = {"default": (*PAPERS_MEMBERS, "ngrams"), "paper": PAPERS_MEMBERS}
+FOR_CHINESE_ALONE = ("characters",)
+MEMBER_SETS = {
+    "default": (*PAPERS_MEMBERS, "ngrams", "neighbours", *FOR_CHINESE_ALONE),
+    "paper": PAPERS_MEMBERS,
+}
 LANGUAGES = ("en", "zh")
 
 
@@ -15,6 +19,8 @@ class Recipe:
     """Lines of a jieba user dictionary."""
     folds: int | None = None
     """1 is one held-out part."""
+    refits: bool = True
+    """Whether, after one held-out part, the networks are also fitted on all the rows."""
     most_words: int = 400
     filters: int = 128
     units: int = 48
@@ -24,12 +30,18 @@ class Recipe:
     dropout: float = 0.35
     seed: int = 0
 
+    def resumes(self, earlier: "Recipe") -> bool:
+        """A run goes on with the default members of the release that began it."""
+        same_set = (self.members == PAPERS_MEMBERS) == (earlier.members == PAPERS_MEMBERS)
+        return same_set and replace(self, members=earlier.members, refits=earlier.refits) == earlier
+
 
 RECIPES = {
     "default": Recipe(),
     "paper": replace(
         Recipe(),
         members=PAPERS_MEMBERS,
+        refits=False,
         most_words=600,
         units=128,
         epochs=20,

@@ -10,13 +10,16 @@ from edgesent.classifier import Prediction
 from edgesent.examples import Examples
 from edgesent.labels import class_indices
 from edgesent.metrics import Reals, evaluate
+from edgesent_bench.results import ENSEMBLE_FORMAT_VERSION
 from edgesent_ensemble.ensemble import Ensemble
 from edgesent_ensemble.second_level import combine, fit_second_level
 from edgesent_ensemble.settings import PAPERS_MEMBERS
 
-FORMAT_VERSION = 1
-
-_STACKS = {"three": ("cnn", "svm", "cnn-bilstm"), "four": PAPERS_MEMBERS}
+_STACKS = {
+    "three": ("cnn", "svm", "cnn-bilstm"),
+    "four": PAPERS_MEMBERS,
+    "five": (*PAPERS_MEMBERS, "ngrams"),
+}
 
 
 def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[str, Any]]:
@@ -29,8 +32,9 @@ def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[st
 
     def cost(started: float, *steps: str) -> dict[str, float]:
         return {
-            "training_s": folder.seconds(*steps),
             "batched_us": round((time.process_time() - started) / len(test) * 1e6, 1),
+            "training_s": folder.seconds(*steps),
+            "bytes": sum(file.stat().st_size for file in folder.files(*steps)),
         }
 
     started = time.process_time()
@@ -41,20 +45,20 @@ def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[st
         scores[name] = ensemble.scores_of(name, inputs)
         members[name] = cost(started, f"{name}.*") | figures(scores[name])
 
-    held_out, stacks = folder.read("held-out"), {}
-    choices = _STACKS | (
-        {"five": folder.recipe.members} if len(scores) > len(PAPERS_MEMBERS) else {}
-    )
-    for name, chosen in choices.items():
-        level = fit_second_level(
-            [held_out[m] for m in chosen], held_out["truth"], folder.recipe.seed
-        )
-        theirs = [scores[member] for member in chosen]
-        stacks[name] = figures(combine(level, theirs)) | {
-            "average": figures(np.mean(theirs, axis=0))
-        }
+    def stacked(chosen: tuple[str, ...]) -> dict[str, Any]:
+        theirs, level = [scores[member] for member in chosen], ensemble.second_level
+        if chosen != folder.recipe.members:
+            held_out = folder.read("held-out")
+            evidence = [held_out[member] for member in chosen]
+            level = fit_second_level(evidence, held_out["truth"], folder.recipe.seed)
+        return figures(combine(level, theirs)) | {"average": figures(np.mean(theirs, axis=0))}
+
+    choices = {name: chosen for name, chosen in _STACKS.items() if set(chosen) <= set(scores)}
+    if folder.recipe.members not in choices.values():
+        choices["all"] = folder.recipe.members
+    stacks = {name: stacked(chosen) for name, chosen in choices.items()}
     return ensemble.predictions(inputs, list(scores.values())), {
-        "format": FORMAT_VERSION,
+        "format": ENSEMBLE_FORMAT_VERSION,
         "data": folder.data["name"],
         "training_rows": folder.data["rows"],
         "rows": len(test),

@@ -42,12 +42,14 @@ class Preparer:
         self._split = _jieba(recipe.dictionary) if recipe.language == "zh" else split_words
 
     def __call__(self, text: str) -> Document:
-        """A long text keeps its two ends, where the verdict mostly is."""
         cleaned = html.unescape(_MARKUP_OR_LINK.sub(" ", text))
         words = [word for word in self._split(cleaned) if word not in self._stop_words]
-        if len(words) > self._most:
-            words = words[: self._most // 2] + words[-self._most // 2 :]
-        return Document(cleaned, words)
+        return Document(cleaned, both_ends(words, self._most))
+
+
+def both_ends(words: list[str], most: int) -> list[str]:
+    """A long text keeps its two ends, where the verdict mostly is."""
+    return words if len(words) <= most else words[: most // 2] + words[-most // 2 :]
 
 
 def _jieba(dictionary: Sequence[str]) -> Callable[[str], list[str]]:

@@ -13,9 +13,9 @@ from edgesent.labels import class_indices
 from edgesent_convert.calibration import fit_threshold
 from edgesent_ensemble.features import Arrays, Features, fit_features
 from edgesent_ensemble.folder import Folder
-from edgesent_ensemble.members import Lesson, Member, Setting, all_members
+from edgesent_ensemble.members import ALL_ROWS, Lesson, Member, Setting, all_members, answering_fits
 from edgesent_ensemble.second_level import combine, fit_second_level
-from edgesent_ensemble.settings import Recipe
+from edgesent_ensemble.settings import FOR_CHINESE_ALONE, Recipe
 from edgesent_ensemble.text import Preparer, language_of
 from edgesent_train.corpus import Corpus, rows_by_text
 
@@ -28,22 +28,17 @@ _FOLDS, _MOST_CHARACTERS_FOR_FOLDS = 3, 1_000_000
 def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
     rows = Examples(corpus.train.texts + corpus.dev.texts, corpus.train.labels + corpus.dev.labels)
     truth = np.array(class_indices(rows.labels, corpus.classes), np.int32)
-    is_small = sum(map(len, rows.texts)) <= _MOST_CHARACTERS_FOR_FOLDS
-    recipe = replace(
-        recipe,
-        language=recipe.language or language_of(rows.texts),
-        folds=recipe.folds or (_FOLDS if is_small else 1),
-    )
+    recipe = _settled(recipe, rows.texts)
     parts = _held_out_parts(rows, len(corpus.train), recipe)
     if recipe.dictionary and recipe.language != "zh":
         raise DataError("a dictionary is for Chinese; leave it out, or give --language zh")
     data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
-    folder = Folder(path, recipe, corpus.classes, data)
     documents = list(map(Preparer(recipe), rows.texts))
     words = [word for document in documents for word in document.words]
     if len(words) - len(set(words)) < _FEWEST_TEXTS:
         raise DataError("these texts share too few words to learn from; check --text-column")
-    folder.begin()
+    folder = Folder(path, recipe, corpus.classes, data).begin()
+    recipe = folder.recipe
     log.info("language %s, with %d held-out parts", recipe.language, len(parts))
 
     features = Features(folder.step("doc2vec", lambda: fit_features(documents, recipe.seed)))
@@ -51,22 +46,18 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
     inputs = features.inputs(documents, inferred["vectors"])
     setting = Setting(recipe, len(corpus.classes), features.word_vectors)
 
-    def lesson(held: list[int], learnt: list[int]) -> Lesson:
-        return Lesson(inputs.select(learnt), truth[learnt], inputs.select(held), truth[held])
-
-    everything, scores = list(range(len(rows))), {}
-    lessons = [lesson(held, sorted(set(everything) - set(held))) for held in parts]
+    everything, scores = Lesson(inputs, truth), {}
     for name in recipe.members:
         member = all_members()[name]
         fitted = (
-            folder.step(f"{name}.{at}", partial(_fit, member, setting, each))
-            for at, each in enumerate(lessons)
+            folder.step(f"{name}.{at}", partial(_fit_without, held, member, setting, everything))
+            for at, held in enumerate(parts)
         )
         scores[name] = np.vstack([arrays["held_out"] for arrays in fitted])
-        if member.is_cheap:
-            folder.step(f"{name}.all", partial(member.fit, setting, lesson([], everything)))
+        if ALL_ROWS in answering_fits(member, recipe):
+            folder.step(f"{name}.{ALL_ROWS}", partial(member.fit, setting, everything))
 
-    held_truth = np.concatenate([each.held_out_truth for each in lessons])
+    held_truth = truth[np.concatenate(parts)]
 
     def last_step() -> Arrays:
         arrays = fit_second_level(list(scores.values()), held_truth, recipe.seed)
@@ -77,9 +68,25 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
     return folder
 
 
-def _fit(member: Member, setting: Setting, lesson: Lesson) -> Arrays:
-    arrays = member.fit(setting, lesson)
-    return arrays | {"held_out": member.load(setting, arrays)(lesson.held_out)}
+def _settled(recipe: Recipe, texts: list[str]) -> Recipe:
+    """With all that the texts decide."""
+    language = recipe.language or language_of(texts)
+    folds = recipe.folds or (_FOLDS if sum(map(len, texts)) <= _MOST_CHARACTERS_FOR_FOLDS else 1)
+    return replace(
+        recipe,
+        members=tuple(m for m in recipe.members if language == "zh" or m not in FOR_CHINESE_ALONE),
+        language=language,
+        folds=folds,
+        refits=recipe.refits and folds == 1,
+    )
+
+
+def _fit_without(held: list[int], member: Member, setting: Setting, everything: Lesson) -> Arrays:
+    inputs, truth = everything
+    rest = sorted(set(range(len(truth))) - set(held))
+    arrays = member.fit(setting, Lesson(inputs.select(rest), truth[rest]))
+    scores = member.load(setting, arrays)(inputs.select(held))
+    return ({} if member.is_cheap else arrays) | {"held_out": scores}
 
 
 def _held_out_parts(rows: Examples, first_dev_row: int, recipe: Recipe) -> list[list[int]]:

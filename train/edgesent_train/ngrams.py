@@ -11,18 +11,18 @@ from sklearn.linear_model import LogisticRegression
 from edgesent.metrics import Reals
 from edgesent.tokenizer import split_words
 
-_COUNTING = {"tokenizer": split_words, "token_pattern": None, "ngram_range": (1, 3), "binary": True}
+PHRASES = {"tokenizer": split_words, "token_pattern": None, "ngram_range": (1, 3), "binary": True}
 
 
 class Ngrams:
     def __init__(self, grams: Sequence[str], kernel: Reals, bias: Reals) -> None:
         self.grams, self.kernel, self.bias = grams, kernel, bias
-        self._counter = CountVectorizer(vocabulary=grams, **_COUNTING)
+        self._counter = CountVectorizer(vocabulary=grams, **PHRASES)
 
     @classmethod
     def fit(cls, texts: Sequence[str], truth: NDArray[Any]) -> "Ngrams":
         """Each label against the rest. Two labels need only one column."""
-        counter = CountVectorizer(min_df=2, **_COUNTING)
+        counter = CountVectorizer(min_df=2, **PHRASES)
         seen, labels = counter.fit_transform(texts), np.unique(truth)
         columns, biases = [], []
         for label in labels[1:] if len(labels) == 2 else labels:

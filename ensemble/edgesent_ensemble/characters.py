@@ -1,0 +1,66 @@
+"""A BiLSTM that reads Chinese by the character, and so loses nothing to a wrong cut."""
+
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+from gensim.models import Word2Vec
+
+from edgesent.metrics import softmax
+from edgesent_ensemble import networks
+from edgesent_ensemble.features import DIMENSIONS, THREADS, Arrays, Vocabulary, starting_table
+from edgesent_ensemble.members import Lesson, Scores, Setting
+from edgesent_ensemble.text import both_ends
+from edgesent_train.network import PretrainedEmbedding, TextNetwork
+from edgesent_train.weights import Floats
+
+_UNITS, _DROPOUT = 96, 0.1
+_CHARACTERS_A_WORD = 2
+# It has few vectors to learn, and so overfits later than the networks that read words.
+_TIMES_THE_EPOCHS = 2
+
+
+class PooledBilstm(TextNetwork):
+    def __init__(self, vectors: Floats, labels: int) -> None:
+        stack = [keras.layers.Bidirectional(keras.layers.LSTM(_UNITS, return_sequences=True))]
+        embedding = PretrainedEmbedding(starting_table(vectors), DIMENSIONS)
+        super().__init__(embedding, stack, labels, _DROPOUT)
+        self._finish()
+
+    def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
+        states = self.stack[0](self.dropout(vectors, training=training), mask=mask)
+        return tf.reduce_max(tf.where(mask[..., tf.newaxis], states, -1.0), axis=1)
+
+
+def fit(setting: Setting, lesson: Lesson) -> Arrays:
+    recipe, texts = setting.recipe, _spelt(setting, lesson.inputs.texts)
+    skip_gram = Word2Vec(
+        texts,
+        vector_size=DIMENSIONS,
+        sg=1,
+        min_count=2,
+        epochs=4,
+        seed=recipe.seed,
+        workers=THREADS,
+    )
+    known, vectors = skip_gram.wv.index_to_key, skip_gram.wv.vectors
+    weights = networks.trained(
+        lambda: PooledBilstm(vectors, setting.labels),
+        setting,
+        Vocabulary(known).encode(texts),
+        lesson.truth,
+        _TIMES_THE_EPOCHS * recipe.epochs,
+    )
+    return weights | {"characters": np.array(list(map(ord, known))), "vectors": vectors}
+
+
+def load(setting: Setting, arrays: Arrays) -> Scores:
+    known = Vocabulary(map(chr, arrays["characters"]))
+    network = networks.restored(PooledBilstm(arrays["vectors"], setting.labels), arrays)
+    return lambda inputs: softmax(network.logits(known.encode(_spelt(setting, inputs.texts))))
+
+
+def _spelt(setting: Setting, texts: Sequence[str]) -> list[list[str]]:
+    most = _CHARACTERS_A_WORD * setting.recipe.most_words
+    return [both_ends(list(text.lower()), most) for text in texts]
