@@ -6,17 +6,19 @@ import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import orjson
 
-from edgesent.classifier import Classifier
 from edgesent.files import write_atomically, write_json
-from edgesent.metrics import wilson_interval
 from edgesent.tokenizer import is_blank
-from edgesent_bench.results import RECORDS
+from edgesent_bench.contestants import Contestant
+from edgesent_bench.measure import measure
+from edgesent_bench.results import RECORDS, Stored, read_result
 from edgesent_train.corpus import identity
 from recipes.sources import Rated, Sources
-from recipes.steps import parser_for, run
+from recipes.steps import as_examples, parser_for, run
+from recipes.zh_material import bare_post, posts_read
 
 CREDITS = {
     "imdb": "Maas et al. 2011 (stanfordnlp/imdb)",
@@ -24,6 +26,8 @@ CREDITS = {
 }
 _TASKS = ("imdb", "weibo", "weibo-without-emoticons")
 _EMOTICON = re.compile(r"\[[^][]{1,8}\]")
+_ENSEMBLE: list[str | Path] = [sys.executable, "-m", "edgesent_cli", "ensemble"]
+_DEVICE_FIGURES = ("model", "bytes", "accuracy", "accuracy_interval", "batched_us", "resident_mib")
 _CLAIMED = ("cnn", "bilstm", "svm", "cnn-bilstm", "three", "four")
 _CLAIMS = {
     "imdb": (0.966, 0.9694, 0.8594, 0.9712, 0.9566, 0.9766),
@@ -34,16 +38,24 @@ _CLAIMS = {
 def recipe(arguments: Namespace) -> None:
     sources = Sources(arguments.data, CREDITS)
     for task in arguments.tasks:
-        data, model, result = (arguments.work / f"{task}{end}" for end in ("", ".run", ".json"))
-        test = _write_splits(_rows(sources, task), data)
-        ensemble: list[str | Path] = [sys.executable, "-m", "edgesent_cli", "ensemble"]
-        subprocess.run([*ensemble, "train", data, "--out", model], check=True)
-        evaluating = "evaluate", data, "--model", model, "--out", result, "--force"
-        subprocess.run([*ensemble, *evaluating], check=True)
-        record = orjson.loads(result.read_bytes())
+        data, model = arguments.work / task, arguments.work / f"{task}.run"
+        train, test = _split(_rows(sources, task))
+        _write(train, data / "train.jsonl")
+        _write(test, data / "test.jsonl")
+        subprocess.run([*_ENSEMBLE, "train", data, "--out", model], check=True)
+
+        record = _evaluate(model, test) | {"data": task}
         record["claimed"] = dict(zip(_CLAIMED, _CLAIMS.get(task, ()), strict=False))
-        if task == "imdb":
-            record["device"] = _en_on_unseen(test, sources)
+        device, unseen = _device_and_its_unseen(test, sources, task)
+        (measured,) = measure([(Contestant.of_model(device), as_examples(unseen))], rounds=3)
+        record["device"] = {key: measured[key] for key in _DEVICE_FIGURES} | {
+            "name": device,
+            "rows": len(unseen),
+            "ensemble": _evaluate(model, unseen)["stacks"]["all"],
+        }
+        if task == "weibo":
+            agreed = _evaluate(model, _with_one_label(test))
+            record["one_label"] = {key: agreed[key] for key in ("rows", "members", "stacks")}
         write_json(RECORDS / f"ensemble-{task}.json", record)
 
 
@@ -57,32 +69,47 @@ def _rows(sources: Sources, task: str) -> list[Rated]:
     return [row for row in bare if not is_blank(row[0])]
 
 
-def _write_splits(rows: list[Rated], folder: Path) -> list[Rated]:
+def _split(rows: list[Rated]) -> tuple[list[Rated], list[Rated]]:
     identities = [identity(text) for text, _ in rows]
     distinct = list(dict.fromkeys(identities))
     tested = set(random.Random(0).sample(distinct, len(distinct) // 5))
-    splits: dict[str, list[Rated]] = {"train": [], "test": []}
+    train: list[Rated] = []
+    test: list[Rated] = []
     for row, same in zip(rows, identities, strict=True):
-        splits["test" if same in tested else "train"].append(row)
-    for name, part in splits.items():
-        lines = (orjson.dumps({"text": text, "label": int(rating)}) for text, rating in part)
-        write_atomically(folder / f"{name}.jsonl", b"\n".join(lines))
-    return splits["test"]
+        (test if same in tested else train).append(row)
+    return train, test
 
 
-def _en_on_unseen(test: list[Rated], sources: Sources) -> dict[str, object]:
-    """`en` has read sentences of IMDB's train split, so only the other half counts."""
-    official_test = set(sources.texts("imdb/test"))
-    rows = [row for row in test if row[0] in official_test]
-    answers = Classifier.load("en").predict_many(text for text, _ in rows)
-    right = sum((p.label == "positive") == r for p, (_, r) in zip(answers, rows, strict=True))
-    interval = wilson_interval(right, len(rows))
-    return {
-        "name": "en",
-        "rows": len(rows),
-        "accuracy": right / len(rows),
-        "accuracy_interval": interval,
-    }
+def _write(rows: list[Rated], path: Path) -> None:
+    lines = (orjson.dumps({"text": text, "label": int(rating)}) for text, rating in rows)
+    write_atomically(path, b"\n".join(lines))
+
+
+def _evaluate(model: Path, rows: list[Rated]) -> Stored:
+    with TemporaryDirectory() as scratch:
+        data, result = Path(scratch, "test.jsonl"), Path(scratch, "result.json")
+        _write(rows, data)
+        subprocess.run(
+            [*_ENSEMBLE, "evaluate", data, "--model", model, "--out", result], check=True
+        )
+        return read_result(result)
+
+
+def _with_one_label(rows: list[Rated]) -> list[Rated]:
+    """Some posts stand once with each label, and any model gets one of the two wrong."""
+    present = {(identity(text), rating) for text, rating in rows}
+    return [(text, rating) for text, rating in rows if (identity(text), 1 - rating) not in present]
+
+
+def _device_and_its_unseen(
+    test: list[Rated], sources: Sources, task: str
+) -> tuple[str, list[Rated]]:
+    """`en` has read sentences of IMDB's train split, and `zh` some of the posts."""
+    if task == "imdb":
+        official_test = set(sources.texts("imdb/test"))
+        return "en", [row for row in test if row[0] in official_test]
+    read = set(map(identity, posts_read(sources)))
+    return "zh", [row for row in test if identity(bare_post(row[0])) not in read]
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from edgesent.metrics import softmax
 from edgesent.tokenizer import RESERVED_PIECES, is_blank, split_words
 from edgesent_train.ngrams import Ngrams
 from edgesent_train.softlabels import SoftLabels
-from recipes.sources import NEUTRAL, Language, Rated, emoji_words, written
+from recipes.sources import NEUTRAL, Language, Rated, Sources, emoji_words, written
 from recipes.steps import as_soft_labels, ask
 from recipes.student import Material, corpus_of
 from recipes.typing_habits import Typist
@@ -21,6 +21,7 @@ _ENCODER = "google-bert/bert-base-chinese"
 _CLAUSE = re.compile(r"[^，。！？；,!?; ]+[，。！？；,!?; ]*")
 # Fitted to whole reviews, the teacher is too unsure of a clause, which has few n-grams to add up.
 _SHARPENING = 2
+_POSTS_FOR_WORDS, _POSTS_FOR_CLAUSES = slice(None, None, 4), 10_000
 _HOTEL = re.compile("酒店|宾馆|房间|入住|前台")
 _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?")
 
@@ -29,14 +30,17 @@ def gather(chinese: Language, work: Path) -> Material:
     praise = _praise_for_hotels(chinese.train["shopping"])
     train = chinese.train | {"shopping": chinese.train["shopping"] + praise}
     texts = {subject: [text for text, _ in rows] for subject, rows in train.items()}
-    posts = [
-        _EMOTICON_OR_NAME.sub(" ", t) for t in chinese.sources.texts("weibo_senti_100k/partial")
+    posts = _posts(chinese.sources)
+    everyday = [
+        *texts["shopping"],
+        *texts["weibo"],
+        *3 * texts["written"],
+        *posts[_POSTS_FOR_WORDS],
     ]
-    everyday = [*texts["shopping"], *texts["weibo"], *3 * texts["written"], *posts[::4]]
     vectors = ask("vectors", _ENCODER, lambda: everyday, work / "words.vec")
     unlabelled = {
         "shopping": [*_clause_runs(texts["shopping"], 70_000)],
-        "weibo": [*_clause_runs(texts["weibo"], 90_000), *_clause_runs(posts, 10_000)],
+        "weibo": [*_clause_runs(texts["weibo"], 90_000), *_clause_runs(posts, _POSTS_FOR_CLAUSES)],
     }
     parts = [as_soft_labels(chinese.reserved.spare(_rated_rows(chinese) + praise))]
     for subject, runs in unlabelled.items():
@@ -44,6 +48,20 @@ def gather(chinese: Language, work: Path) -> Material:
         parts.append(_taught_by_ngrams(train[subject] + 3 * train["written"], runs))
     pieces = _ranked_pieces(everyday)
     return Material(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
+
+
+def posts_read(sources: Sources) -> list[str]:
+    """Those that gave `zh` its vocabulary or a run of clauses."""
+    posts = _posts(sources)
+    return [*posts[_POSTS_FOR_WORDS], *_draw(posts, _POSTS_FOR_CLAUSES)[0]]
+
+
+def bare_post(text: str) -> str:
+    return _EMOTICON_OR_NAME.sub(" ", text)
+
+
+def _posts(sources: Sources) -> list[str]:
+    return list(map(bare_post, sources.texts("weibo_senti_100k/partial")))
 
 
 def _taught_by_ngrams(rows: Sequence[Rated], texts: list[str]) -> SoftLabels:
@@ -77,9 +95,14 @@ def _praise_for_hotels(rows: Sequence[Rated]) -> list[Rated]:
     ]
 
 
-def _clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
+def _draw(texts: Sequence[str], count: int) -> tuple[list[str], random.Random]:
     chooser = random.Random(0)
-    for text in chooser.choices(texts, k=count):
+    return chooser.choices(texts, k=count), chooser
+
+
+def _clause_runs(texts: Sequence[str], count: int) -> Iterator[str]:
+    drawn, chooser = _draw(texts, count)
+    for text in drawn:
         if clauses := _CLAUSE.findall(text):
             start = chooser.randrange(len(clauses))
             yield "".join(clauses[start : start + chooser.randint(1, 4)])[:60]

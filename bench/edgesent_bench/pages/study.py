@@ -152,7 +152,7 @@ def _ensembles(results: Sequence[Stored]) -> Element:
         "The ensemble, as a reference",
         note(
             "Trained on each corpus, for servers. Three members are the paper's four less the "
-            "BiLSTM; the fifth is an n-gram model."
+            "BiLSTM; five are its four and the n-gram model."
         ),
         *(part for result in results for part in parts(result)),
     )
