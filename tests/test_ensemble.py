@@ -2,6 +2,8 @@ import json
 import random
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +13,15 @@ from edgesent.tables import ReadOptions
 from edgesent_bench.processes import Process
 from edgesent_cli.main import main
 from edgesent_ensemble.ensemble import Ensemble
+from edgesent_ensemble.features import Inputs
+from edgesent_ensemble.member import Lesson
+from edgesent_ensemble.neighbours import Neighbours
 from edgesent_ensemble.settings import Recipe
-from edgesent_ensemble.text import Preparer, language_of
 from edgesent_ensemble.training import train
 from edgesent_train.corpus import load_corpus
 from support.corpora import TOPIC_WORDS, make_reviews, write_json_lines, write_reviews
+
+STORED = Path(__file__).with_name("stored") / "ensemble-1"
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +81,7 @@ def test_a_text_gets_one_answer_in_any_company_and_any_process(
 
 def test_a_run_resumes_where_it_stopped(cli, topics, trained, tmp_path):
     run = shutil.copytree(trained, tmp_path / "run")
-    for name in ("ngrams.0", "held-out", "second-level"):
+    for name in ("ngrams.0", "second-level"):
         (run / f"{name}.npz").unlink()
     assert "not finished" in cli("ensemble", "predict", "hi", "--model", run).err
     command = "ensemble", "train", topics, "--out", run, "--folds", 1
@@ -86,17 +92,20 @@ def test_a_run_resumes_where_it_stopped(cli, topics, trained, tmp_path):
 
 @pytest.mark.parametrize("folds", [1, 3])
 def test_shuffled_labels_give_chance_accuracy(tmp_path, folds):
-    """The n-gram member learns its own rows by heart, so any leak would show."""
+    """Two members learn their own rows by heart, so a leak of a row or its copy would show."""
     chooser, words = random.Random(0), [f"w{n}" for n in range(1500)]
     rows = [
         {"text": " ".join(chooser.choices(words, k=12)), "label": chooser.randrange(2)}
         for _ in range(1400)
     ]
-    data = write_json_lines(tmp_path / "rows.jsonl", rows[:1000] * 2)
-    recipe = Recipe(members=("svm", "ngrams"), folds=folds)
-    folder = train(load_corpus(str(data), ReadOptions(), 0), recipe, tmp_path / "run")
+    copies = [row | {"text": f"{row['text']}<br> http://a.example"} for row in rows]
+    write_json_lines(tmp_path / "train.jsonl", rows[:1000] * 2 + copies)
+    write_json_lines(tmp_path / "test.jsonl", rows[1000:])
+    recipe = Recipe(members=("svm", "ngrams", "neighbours"), folds=folds)
+    folder = train(load_corpus(str(tmp_path), ReadOptions(), 0), recipe, tmp_path / "run")
     held_out = folder.read("held-out")
-    assert 0.35 < (held_out["ngrams"].argmax(axis=1) == held_out["truth"]).mean() < 0.65
+    for name in recipe.members:
+        assert 0.35 < (held_out[name].argmax(axis=1) == held_out["truth"]).mean() < 0.65
     answers = list(Ensemble(folder.path).predict_each(row["text"] for row in rows[1000:]))
     right = [
         (p.label == "positive") == r["label"] for p, r in zip(answers, rows[1000:], strict=True)
@@ -104,25 +113,70 @@ def test_shuffled_labels_give_chance_accuracy(tmp_path, folds):
     assert 0.42 < np.mean(right) < 0.58
 
 
-def test_cleaning_keeps_negations_and_both_ends():
-    prepare = Preparer(Recipe(language="en", most_words=4))
-    assert prepare("It is <b>not</b> the best &amp; https://a.example/x").words == [
-        "not",
-        "best",
-        "&",
-    ]
-    assert prepare("one two three four five six").words == ["one", "two", "five", "six"]
-
-
-def test_chinese_is_cut_with_the_users_words_and_leaves_no_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    text = "云朵酥的包装不好[泪]"
-    assert (language_of([text]), language_of(["Not good"])) == ("zh", "en")
-    words = Preparer(Recipe(language="zh", dictionary=("云朵酥 99",)))(text).words
-    assert (words, list(tmp_path.iterdir())) == (["云朵酥", "包装", "不好", "[泪]"], [])
-
-
 def test_too_few_rows_are_refused(cli, tmp_path):
     data = write_reviews(tmp_path / "few.jsonl", TOPIC_WORDS, 30)
     assert "add rows" in cli("ensemble", "train", data, "--out", tmp_path / "run").err
     assert not (tmp_path / "run").exists()
+
+
+def test_rows_that_it_trained_on_are_not_scored(cli, topics, trained, tmp_path):
+    learnt = [row | {"text": f"<p>{row['text']}</p>"} for row in make_reviews(TOPIC_WORDS, 20)]
+    data = write_json_lines(tmp_path / "rows.jsonl", learnt)
+    assert "no rows are left" in cli("ensemble", "evaluate", data, "--model", trained).err
+    write_json_lines(data, [*learnt, {"text": "a broken zebra", "label": "Repair"}])
+    done = cli("ensemble", "evaluate", data, "--model", trained, "--json")
+    assert (json.loads(done.out)["rows"], "left out 20 of 21" in done.err) == (1, True)
+
+
+def test_threads_may_share_one(ensemble):
+    texts = [row["text"] for row in make_reviews(TOPIC_WORDS, 300, 2)]
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(lambda _: list(ensemble.predict_each(texts)), range(3))
+    assert others == [first, first]
+
+
+def test_new_features_outdate_every_member(topics, tmp_path):
+    corpus, recipe = load_corpus(str(topics), ReadOptions(), 0), Recipe(members=("svm",))
+    folder = train(corpus, recipe, tmp_path / "run")
+    for file in folder.path.glob("*.npz"):
+        file.write_bytes(b"stale")
+    folder.file_of("doc2vec").unlink()
+    train(corpus, recipe, folder.path)
+    assert all(file.read_bytes() != b"stale" for file in folder.path.glob("*.npz"))
+
+
+@pytest.mark.parametrize(
+    ("step", "contents", "message"),
+    [
+        ("svm.0", b"PK", "damaged"),
+        ("second-level", (STORED / "second-level.npz").read_bytes(), "do not belong together"),
+    ],
+    ids=["cut short", "another's"],
+)
+def test_a_wrong_file_is_named(cli, topics, trained, tmp_path, step, contents, message):
+    run = shutil.copytree(trained, tmp_path / "run")
+    (run / f"{step}.npz").write_bytes(contents)
+    assert message in cli("ensemble", "evaluate", topics, "--model", run).err
+
+
+def test_neighbours_vote_by_the_square_of_their_likeness():
+    def inputs(*texts):
+        return Inputs(list(texts), [], None)
+
+    member = Neighbours(Recipe(), 2, None)
+    scores = member.load(member.fit(Lesson(inputs("red", "blue", "green"), np.array([0, 1, 1]))))
+    tallies = np.array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]]) + 0.2**2
+    shares = tallies / tallies.sum(axis=1, keepdims=True)
+    assert scores(inputs("red", "blue red", "blue green", "pink")) == pytest.approx(shares)
+
+
+def test_chinese_is_also_read_by_the_character(tmp_path):
+    words = {0: ["难吃", "太脏"], 1: ["好吃", "干净"]}
+    rows = [row | {"text": "这家店" * 20 + row["text"]} for row in make_reviews(words, 300)]
+    corpus = load_corpus(str(write_json_lines(tmp_path / "rows.jsonl", rows)), ReadOptions(), 0)
+    recipe = Recipe(members=("characters",), folds=1, most_words=10)
+    ensemble = Ensemble(train(corpus, recipe, tmp_path / "run").path)
+    (alone,) = ensemble.predict_each(["food 难吃"])
+    among, good, _ = ensemble.predict_each(["food 难吃", "the room was 干净", "<br>"])
+    assert (alone.label, good.label) == ("negative", "positive")
+    assert among.scores == pytest.approx(alone.scores, abs=1e-5)

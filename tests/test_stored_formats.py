@@ -11,6 +11,8 @@ from edgesent import Classifier
 from edgesent.tables import ReadOptions
 from edgesent_bench.results import read_result
 from edgesent_ensemble.ensemble import Ensemble
+from edgesent_ensemble.settings import Recipe
+from edgesent_ensemble.training import train
 from edgesent_train.corpus import load_corpus
 from edgesent_train.fitting import fit
 from edgesent_train.run import Run
@@ -51,6 +53,17 @@ def test_a_format_1_ensemble_gives_its_scores():
     predictions = Ensemble(STORED / "ensemble-1").predict_each(expected)
     for prediction, scores in zip(predictions, expected.values(), strict=True):
         assert prediction.scores == pytest.approx(scores, abs=0.02)
+
+
+def test_a_format_1_ensemble_is_left_alone_if_finished_and_else_completed(tmp_path):
+    run = shutil.copytree(STORED / "ensemble-1", tmp_path / "run")
+    corpus = load_corpus(str(STORED / "corpus-1.jsonl"), ReadOptions(), 0)
+    recipe, before = Recipe(folds=1, filters=4, units=4), {f: f.read_bytes() for f in run.iterdir()}
+    train(corpus, recipe, run)
+    assert {file: file.read_bytes() for file in run.iterdir()} == before
+    (run / "second-level.npz").unlink()
+    held_out = train(corpus, recipe, run).read("held-out")
+    assert (held_out["ngrams"].argmax(axis=1) == held_out["truth"]).all()
 
 
 def test_a_format_1_run_converts_and_resumes(cli, tmp_path):

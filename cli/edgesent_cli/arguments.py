@@ -13,6 +13,7 @@ from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 
 _FILE = "a CSV, Excel, JSON Lines or Parquet file"
 _DATA = f"{_FILE}, a folder of splits or of classes, sst2, imdb, or a hub dataset id"
+_ENSEMBLE = "the ensemble's folder"
 _MODEL = "a model file, or a shipped model: en (the default) or zh"
 
 
@@ -188,7 +189,7 @@ def _add_ensemble(parser: argparse.ArgumentParser) -> None:
             "train": "fit an ensemble to labelled texts; run it again to resume",
             "evaluate": "measure it and its members",
             "predict": "label texts, or the rows of a file",
-            "serve": "answer MQTT requests; --model is its folder",
+            "serve": "answer MQTT requests",
         }.items()
     )
     for reader in (train, evaluate):
@@ -203,11 +204,11 @@ def _add_ensemble(parser: argparse.ArgumentParser) -> None:
     train.add_argument("--epochs", type=_count, help="of each network")
     _add_seed(train)
     for user in (evaluate, predict):
-        user.add_argument("--model", required=True, metavar="RUN", help="the ensemble's folder")
+        user.add_argument("--model", required=True, metavar="RUN", help=_ENSEMBLE)
     _add_out(evaluate, "the figures, for `edgesent report`", required=False)
     _add_json(evaluate)
     _add_predicting(predict)
-    _add_settings(serve, AgentConfig)
+    _add_settings(serve, AgentConfig, model=_ENSEMBLE)
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -237,7 +238,9 @@ def _add_predicting(parser: argparse.ArgumentParser) -> None:
     _add_json(parser)
 
 
-def _add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig]) -> None:
+def _add_settings(
+    parser: argparse.ArgumentParser, config: type[CallerConfig], **helps: str
+) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="these settings, as TOML")
     for setting in dataclasses.fields(config):
         kind, purpose = setting.metadata["kind"], setting.metadata["help"]
@@ -247,9 +250,8 @@ def _add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig]) -
         elif kind is tuple:
             options |= {"action": "extend", "nargs": "+"}
         default = f" (default: {setting.default})" if setting.default else ""
-        parser.add_argument(
-            f"--{setting.name.replace('_', '-')}", help=purpose + default, **options
-        )
+        options["help"] = helps.get(setting.name, purpose + default)
+        parser.add_argument(f"--{setting.name.replace('_', '-')}", **options)
 
 
 def _add_shape(parser: argparse.ArgumentParser) -> None:

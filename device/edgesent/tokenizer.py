@@ -87,7 +87,7 @@ def is_blank(text: str) -> bool:
     return not any(_FOLDING[ord(character)].strip() for character in text)
 
 
-def _carries_meaning(word: str) -> bool:
+def carries_meaning(word: str) -> bool:
     first = word[0]
     if first.isascii():
         return first.isalpha() or (first in ":;=<^-" and len(word) > 1)
@@ -105,7 +105,7 @@ class Tokenizer:
         self.pieces = pieces
         self._ids = {piece: index for index, piece in enumerate(pieces)}
         self._longest_piece = max(map(len, pieces))
-        self._meaningful = [_carries_meaning(piece) for piece in pieces]
+        self._meaningful = [carries_meaning(piece) for piece in pieces]
 
     def describe(self) -> dict[str, Any]:
         return {"rules": RULES, "pieces": list(self.pieces)}
@@ -127,7 +127,7 @@ class Tokenizer:
                 continue
             pieces = self._spell(self._unstretched(word))
             ids += pieces
-            if _carries_meaning(word):
+            if carries_meaning(word):
                 # Any word can be spelt from scraps; that is not knowing it. Bytes, not letters,
                 # so that a script with a syllable to a letter is not held to Latin's measure.
                 known = pieces[0] != UNKNOWN and 3 * len(pieces) <= len(word.encode())

@@ -1,6 +1,8 @@
 """A BiLSTM that reads Chinese by the character, and so loses nothing to a wrong cut."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import keras
 import numpy as np
@@ -8,9 +10,9 @@ import tensorflow as tf
 from gensim.models import Word2Vec
 
 from edgesent.metrics import softmax
-from edgesent_ensemble import networks
 from edgesent_ensemble.features import DIMENSIONS, THREADS, Arrays, Vocabulary, starting_table
-from edgesent_ensemble.members import Lesson, Scores, Setting
+from edgesent_ensemble.member import Lesson, Member, Scores
+from edgesent_ensemble.networks import restored, trained
 from edgesent_ensemble.text import both_ends
 from edgesent_train.network import PretrainedEmbedding, TextNetwork
 from edgesent_train.weights import Floats
@@ -33,34 +35,29 @@ class PooledBilstm(TextNetwork):
         return tf.reduce_max(tf.where(mask[..., tf.newaxis], states, -1.0), axis=1)
 
 
-def fit(setting: Setting, lesson: Lesson) -> Arrays:
-    recipe, texts = setting.recipe, _spelt(setting, lesson.inputs.texts)
-    skip_gram = Word2Vec(
-        texts,
-        vector_size=DIMENSIONS,
-        sg=1,
-        min_count=2,
-        epochs=4,
-        seed=recipe.seed,
-        workers=THREADS,
-    )
-    known, vectors = skip_gram.wv.index_to_key, skip_gram.wv.vectors
-    weights = networks.trained(
-        lambda: PooledBilstm(vectors, setting.labels),
-        setting,
-        Vocabulary(known).encode(texts),
-        lesson.truth,
-        _TIMES_THE_EPOCHS * recipe.epochs,
-    )
-    return weights | {"characters": np.array(list(map(ord, known))), "vectors": vectors}
+class Characters(Member):
+    def fit(self, lesson: Lesson) -> Arrays:
+        recipe = replace(self.recipe, epochs=_TIMES_THE_EPOCHS * self.recipe.epochs)
+        texts = self._spelt(lesson.inputs.texts)
+        skip_gram = Word2Vec(
+            texts,
+            vector_size=DIMENSIONS,
+            sg=1,
+            min_count=2,
+            epochs=4,
+            seed=recipe.seed,
+            workers=THREADS,
+        )
+        known, vectors = skip_gram.wv.index_to_key, skip_gram.wv.vectors
+        build = partial(PooledBilstm, vectors, self.labels)
+        weights = trained(build, recipe, Vocabulary(known).encode(texts), lesson.truth)
+        return weights | {"characters": np.array(list(map(ord, known))), "vectors": vectors}
 
+    def load(self, arrays: Arrays) -> Scores:
+        known = Vocabulary(map(chr, arrays["characters"]))
+        network = restored(PooledBilstm(arrays["vectors"], self.labels), arrays)
+        return lambda inputs: softmax(network.logits(known.encode(self._spelt(inputs.texts))))
 
-def load(setting: Setting, arrays: Arrays) -> Scores:
-    known = Vocabulary(map(chr, arrays["characters"]))
-    network = networks.restored(PooledBilstm(arrays["vectors"], setting.labels), arrays)
-    return lambda inputs: softmax(network.logits(known.encode(_spelt(setting, inputs.texts))))
-
-
-def _spelt(setting: Setting, texts: Sequence[str]) -> list[list[str]]:
-    most = _CHARACTERS_A_WORD * setting.recipe.most_words
-    return [both_ends(list(text.lower()), most) for text in texts]
+    def _spelt(self, texts: Sequence[str]) -> list[list[str]]:
+        most = _CHARACTERS_A_WORD * self.recipe.most_words
+        return [both_ends(list(text.lower()), most) for text in texts]

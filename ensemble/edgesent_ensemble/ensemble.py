@@ -10,12 +10,12 @@ import numpy as np
 from edgesent.classifier import Prediction, check_text, prediction_of
 from edgesent.errors import ModelError, RequestError
 from edgesent.metrics import Reals
-from edgesent.tokenizer import UNKNOWN, is_blank
+from edgesent.tokenizer import is_blank
 from edgesent_ensemble.features import Features, Inputs
-from edgesent_ensemble.folder import Folder
-from edgesent_ensemble.members import Setting, all_members, answering_fits
+from edgesent_ensemble.folder import FEATURES, SECOND_LEVEL, Folder
+from edgesent_ensemble.members import members_of
 from edgesent_ensemble.second_level import combine
-from edgesent_ensemble.text import Preparer
+from edgesent_ensemble.text import Document, Preparer
 
 _TEXTS_AT_ONCE = 2048
 
@@ -23,33 +23,40 @@ _TEXTS_AT_ONCE = 2048
 class Ensemble:
     def __init__(self, path: str | Path) -> None:
         self.folder = folder = Folder.open(Path(path))
-        if not (last := folder.file_of("second-level")).exists():
+        if not folder.has(SECOND_LEVEL):
             raise ModelError(f"{path} is not finished; repeat `edgesent ensemble train`")
         self.labels = folder.labels
-        self.model_id = f"ensemble-{hashlib.sha256(last.read_bytes()).hexdigest()[:6]}"
-        self.second_level = folder.read("second-level")
-        self._prepare, self._features = Preparer(folder.recipe), Features(folder.read("doc2vec"))
-        setting = Setting(folder.recipe, len(self.labels), self._features.word_vectors)
-        self._scorers = {}
-        for name in folder.recipe.members:
-            member = all_members()[name]
-            parts = answering_fits(member, folder.recipe)
-            stored = (folder.read(f"{name}.{part}") for part in parts)
-            self._scorers[name] = [member.load(setting, arrays) for arrays in stored]
+        self.second_level = folder.read(SECOND_LEVEL)
+        digest = hashlib.sha256(folder.file_of(SECOND_LEVEL).read_bytes()).hexdigest()
+        self.model_id = f"ensemble-{digest[:6]}"
+        try:
+            self._load_members()
+            next(self._predict(["a trial"]))
+        except (ValueError, LookupError):
+            raise ModelError(
+                f"the files in {path} do not belong together; restore them, or train anew"
+            ) from None
 
-    def inputs(self, texts: Sequence[str]) -> Inputs:
-        return self._features.inputs([self._prepare(text) for text in texts])
+    def _load_members(self) -> None:
+        folder = self.folder
+        self.prepare, self.features = Preparer(folder.recipe), Features(folder.read(FEATURES))
+        members = members_of(folder.recipe, len(self.labels), self.features.word_vectors)
+        self._scorers = {
+            name: [member.load(folder.read(f"{name}.{fit}")) for fit in member.answering_fits()]
+            for name, member in members.items()
+        }
 
     def scores_of(self, member: str, inputs: Inputs) -> Reals:
         return np.asarray(np.mean([scorer(inputs) for scorer in self._scorers[member]], axis=0))
 
-    def predictions(self, inputs: Inputs, scores: Sequence[Reals]) -> list[Prediction]:
-        threshold = float(self.second_level["threshold"])
+    def predictions(
+        self, documents: Sequence[Document], scores: Sequence[Reals]
+    ) -> list[Prediction]:
+        threshold, known = float(self.second_level["threshold"]), self.features.vocabulary
+        rows = combine(self.second_level, scores).tolist()
         return [
-            prediction_of(self.labels, row, threshold, readable=2 * ids.count(UNKNOWN) <= len(ids))
-            for row, ids in zip(
-                combine(self.second_level, scores).tolist(), inputs.ids, strict=True
-            )
+            prediction_of(self.labels, row, threshold, readable=document.is_readable(known))
+            for row, document in zip(rows, documents, strict=True)
         ]
 
     def predict_each(self, texts: Iterable[str]) -> Iterator[Prediction | RequestError]:
@@ -62,10 +69,10 @@ class Ensemble:
             yield from (fault or next(answers) for fault in faults)
 
     def _predict(self, texts: list[str]) -> Iterator[Prediction]:
-        inputs = self.inputs(texts)
-        yield from self.predictions(
-            inputs, [self.scores_of(name, inputs) for name in self._scorers]
-        )
+        documents = list(map(self.prepare, texts))
+        inputs = self.features.inputs(documents)
+        scores = [self.scores_of(name, inputs) for name in self._scorers]
+        yield from self.predictions(documents, scores)
 
 
 def _fault_of(text: str) -> RequestError | None:

@@ -1,6 +1,7 @@
 """Doc2vec, as PV-DM with concatenation. It sees no label."""
 
 import os
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,9 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self._ids = {word: at for at, word in enumerate(words, start=len(RESERVED_PIECES))}
 
+    def __contains__(self, word: object) -> bool:
+        return word in self._ids
+
     def encode(self, texts: Iterable[Sequence[str]]) -> list[list[int]]:
         return [[self._ids.get(word, UNKNOWN) for word in text] or [UNKNOWN] for text in texts]
 
@@ -56,7 +60,8 @@ class Features:
 
     def __init__(self, arrays: Arrays) -> None:
         words = unpack_words(arrays["words"])
-        self._vocabulary = Vocabulary(words)
+        self.vocabulary = Vocabulary(words)
+        self._generator_lock = threading.Lock()
         self._model = model = Doc2Vec(min_count=1, sorted_vocab=0, **_SHAPE)
         model.raw_vocab = dict(zip(words, arrays["counts"].tolist(), strict=True))
         model.prepare_vocab()
@@ -66,9 +71,10 @@ class Features:
         self.word_vectors = starting_table(arrays["vectors"][:-1])
 
     def inputs(self, documents: Sequence[Document], vectors: Floats | None = None) -> Inputs:
-        ids = self._vocabulary.encode(document.words for document in documents)
+        ids = self.vocabulary.encode(document.words for document in documents)
         if vectors is None:
-            vectors = np.vstack([self._infer(document.words) for document in documents])
+            with self._generator_lock:
+                vectors = np.vstack([self._infer(document.words) for document in documents])
         return Inputs([document.text for document in documents], ids, vectors)
 
     def _infer(self, words: list[str]) -> Floats:

@@ -4,7 +4,7 @@ import io
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,15 @@ import orjson
 from edgesent.errors import ModelError, check_format
 from edgesent.files import write_json
 from edgesent_ensemble.features import Arrays
+from edgesent_ensemble.member import ALL_ROWS
 from edgesent_ensemble.settings import Recipe
 from edgesent_train.run import reading, write_arrays
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 2
+TEXTS, FEATURES, DOCUMENTS = "texts", "doc2vec", "documents"
+HELD_OUT, SECOND_LEVEL = "held-out", "second-level"
 _MANIFEST, _SECONDS = "ensemble.json", "seconds"
 
 
@@ -33,7 +36,9 @@ class Folder:
     @classmethod
     def open(cls, path: Path) -> "Folder":
         if not (path / _MANIFEST).is_file():
-            raise ModelError(f"{path} holds no ensemble; `edgesent ensemble train` makes one")
+            raise ModelError(
+                f"{path} holds no ensemble; give --model a folder from `edgesent ensemble train`"
+            )
         with reading(path / _MANIFEST) as contents:
             stored = orjson.loads(contents)
             if stored["format"] == 1:
@@ -45,27 +50,32 @@ class Folder:
             return cls(path, Recipe(**values), tuple(stored["labels"]), stored["data"])
 
     def begin(self) -> "Folder":
-        """Or go on with the folder as it is, if it holds this very run."""
+        """Or go on, if the folder holds this very run."""
         if (self.path / _MANIFEST).exists():
             earlier = self.open(self.path)
-            if (
-                not self.recipe.resumes(earlier.recipe)
-                or earlier.data["sha256"] != self.data["sha256"]
-            ):
+            same_recipe = earlier.recipe in (self.recipe, _as_in_format_1(self.recipe))
+            if not same_recipe or earlier.data["sha256"] != self.data["sha256"]:
                 raise ModelError(
                     f"{self.path} holds an ensemble with other data or settings; "
                     "repeat its command to resume it, or choose another --out"
                 )
-            return earlier
-        if self.path.is_file() or any(self.path.glob("[!.]*")):
+            # Format 1 has no `TEXTS`, and its unfinished steps held out other rows.
+            if self.has(FEATURES if self.has(TEXTS) else SECOND_LEVEL):
+                return earlier
+            self._forget(HELD_OUT, SECOND_LEVEL, TEXTS, FEATURES, DOCUMENTS)
+            for member in earlier.recipe.members:
+                self._forget(*earlier.fits_of(member))
+        elif self.path.is_file() or any(self.path.glob("[!.]*")):
             raise ModelError(f"{self.path} exists and holds no ensemble; choose another --out")
         stored = {"recipe": self.recipe, "labels": self.labels, "data": self.data}
         write_json(self.path / _MANIFEST, {"format": FORMAT_VERSION, **stored})
         return self
 
     def step(self, name: str, work: Callable[[], Arrays]) -> Arrays:
-        if not self.file_of(name).exists():
+        if not self.has(name):
             log.info("working on %s", name)
+            if name != SECOND_LEVEL:
+                self._forget(SECOND_LEVEL, HELD_OUT)  # they sum up all the other steps
             started = time.process_time()
             arrays = work()
             write_arrays(self.file_of(name), arrays | {_SECONDS: time.process_time() - started})
@@ -75,11 +85,25 @@ class Folder:
         with reading(self.file_of(name)) as contents:
             return {k: v for k, v in np.load(io.BytesIO(contents)).items() if k != _SECONDS}
 
-    def seconds(self, *patterns: str) -> float:
-        return round(sum(float(np.load(file)[_SECONDS]) for file in self.files(*patterns)), 1)
+    def seconds(self, name: str) -> float:
+        with reading(self.file_of(name)) as contents:
+            return float(np.load(io.BytesIO(contents))[_SECONDS])
 
-    def files(self, *patterns: str) -> list[Path]:
-        return [file for pattern in patterns for file in self.path.glob(f"{pattern}.npz")]
+    def fits_of(self, member: str) -> list[str]:
+        names = (f"{member}.{part}" for part in (*range(self.recipe.folds or 1), ALL_ROWS))
+        return list(filter(self.has, names))
+
+    def has(self, name: str) -> bool:
+        return self.file_of(name).exists()
 
     def file_of(self, name: str) -> Path:
         return self.path / f"{name}.npz"
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            self.file_of(name).unlink(missing_ok=True)
+
+
+def _as_in_format_1(recipe: Recipe) -> Recipe:
+    members = tuple(name for name in recipe.members if name not in ("neighbours", "characters"))
+    return replace(recipe, members=members, refits=False)

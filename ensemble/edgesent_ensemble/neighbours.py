@@ -1,16 +1,15 @@
 """A vote of the training texts that share rare phrases with a text."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
+from edgesent_ensemble.member import Lesson, Member, Scores
 from edgesent_train.ngrams import PHRASES
 
 # A phrase in more texts says little of which are alike. This also bounds the work for a text.
@@ -21,28 +20,39 @@ _TEXTS_AT_ONCE = 256
 _HASHER = HashingVectorizer(n_features=2**31 - 1, norm=None, dtype=np.float32, **PHRASES)
 
 
-def index_phrases(texts: Sequence[str]) -> Arrays:
-    """The hashes of the rare phrases, and for each one the rows that hold it."""
-    seen = _HASHER.transform(texts).tocoo()
-    hashes, counts = np.unique(seen.col, return_counts=True)
-    is_rare = counts < _MOST_TEXTS_A_PHRASE
-    rows = seen.row[np.argsort(seen.col, kind="stable")][np.repeat(is_rare, counts)]
-    return {"hashes": hashes[is_rare], "counts": counts[is_rare].astype(np.uint8), "rows": rows}
+class Neighbours(Member):
+    is_cheap = True
+
+    def fit(self, lesson: Lesson) -> Arrays:
+        """The hashes of the rare phrases, and for each one the rows that hold it."""
+        seen = _HASHER.transform(lesson.inputs.texts).tocoo()
+        hashes, counts = np.unique(seen.col, return_counts=True)
+        is_rare = counts < _MOST_TEXTS_A_PHRASE
+        return {
+            "hashes": hashes[is_rare],
+            "counts": counts[is_rare].astype(np.uint8),
+            "rows": seen.row[np.argsort(seen.col, kind="stable")][np.repeat(is_rare, counts)],
+            "truth": lesson.truth,
+        }
+
+    def load(self, arrays: Arrays) -> Scores:
+        index = _Index(arrays, self.labels)
+        return lambda inputs: index.vote(inputs.texts)
 
 
-class Neighbours:
-    def __init__(self, index: Arrays, votes: NDArray[Any]) -> None:
-        """`votes` has a row for each indexed text, and a column for each label."""
-        self._hashes, self._votes = index["hashes"], votes
-        counts = index["counts"].astype(np.int32)
+class _Index:
+    def __init__(self, arrays: Arrays, labels: int) -> None:
+        self._hashes = arrays["hashes"]
+        self._votes = votes = np.eye(labels, dtype=np.float32)[arrays["truth"]]
+        counts = arrays["counts"].astype(np.int32)
         self._rarity = np.log((len(votes) + 1) / counts, dtype=np.float32)
         starts = np.concatenate([[0], np.cumsum(counts)])
-        holders = np.repeat(self._rarity, counts), index["rows"], starts
+        holders = np.repeat(self._rarity, counts), arrays["rows"], starts
         self._holders = csr_matrix(holders, (len(counts), len(votes)))
         squares = np.bincount(self._holders.indices, self._holders.data**2, len(votes))
         self._holders.data /= np.sqrt(squares, dtype=np.float32)[self._holders.indices]
 
-    def shares(self, texts: Sequence[str]) -> Reals:
+    def vote(self, texts: Sequence[str]) -> Reals:
         """Each text votes with the square of its cosine, so that a few close ones decide."""
         tally = np.full((len(texts), self._votes.shape[1]), _PRIOR_LIKENESS**2)
         for start in range(0, len(texts) if len(self._hashes) else 0, _TEXTS_AT_ONCE):

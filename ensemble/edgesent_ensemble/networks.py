@@ -2,8 +2,8 @@
 
 import logging
 import math
+from abc import abstractmethod
 from collections.abc import Callable
-from functools import partial
 
 import keras
 import numpy as np
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from edgesent.metrics import log_loss, softmax
 from edgesent.plan import Window
 from edgesent_ensemble.features import DIMENSIONS, Arrays
-from edgesent_ensemble.members import Lesson, Scores, Setting
+from edgesent_ensemble.member import Lesson, Member, Scores
+from edgesent_ensemble.settings import Recipe
 from edgesent_train.fitter import Fitter
 from edgesent_train.network import Network, PretrainedEmbedding, TextNetwork
 from edgesent_train.settings import Settings
@@ -27,15 +28,15 @@ _FEWEST_STEPS = 200
 class Convolutional(TextNetwork):
     """A convolution, then its maximum over the text, or a BiLSTM over its local maxima."""
 
-    def __init__(self, setting: Setting, feeds_a_bilstm: bool) -> None:
-        recipe = setting.recipe
+    def __init__(self, member: Member, feeds_a_bilstm: bool) -> None:
+        recipe = member.recipe
         stack = [
             keras.layers.Conv1D(recipe.filters, _KERNEL_WORDS, padding="same", activation="relu")
         ]
         if feeds_a_bilstm:
             stack.append(keras.layers.Bidirectional(keras.layers.LSTM(recipe.units)))
-        embedding = PretrainedEmbedding(setting.word_vectors, DIMENSIONS)
-        super().__init__(embedding, stack, setting.labels, recipe.dropout)
+        embedding = PretrainedEmbedding(member.word_vectors, DIMENSIONS)
+        super().__init__(embedding, stack, member.labels, recipe.dropout)
         self._finish()
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
@@ -49,38 +50,43 @@ class Convolutional(TextNetwork):
         return self.stack[1](pooled, mask=mask[:, ::_POOLED_WORDS])
 
 
-def _bilstm(setting: Setting) -> TextNetwork:
-    recipe, vectors = setting.recipe, setting.word_vectors
-    return Network(
-        len(vectors), DIMENSIONS, [recipe.units], setting.labels, Window(), recipe.dropout, vectors
-    )
+class WordNetwork(Member):
+    @abstractmethod
+    def build(self) -> TextNetwork: ...
+
+    def fit(self, lesson: Lesson) -> Arrays:
+        return trained(self.build, self.recipe, lesson.inputs.ids, lesson.truth)
+
+    def load(self, arrays: Arrays) -> Scores:
+        network = restored(self.build(), arrays)
+        return lambda inputs: softmax(network.logits(inputs.ids))
 
 
-_NETWORKS: dict[str, Callable[[Setting], TextNetwork]] = {
-    "cnn": lambda setting: Convolutional(setting, feeds_a_bilstm=False),
-    "bilstm": _bilstm,
-    "cnn-bilstm": lambda setting: Convolutional(setting, feeds_a_bilstm=True),
-}
+class Cnn(WordNetwork):
+    def build(self) -> TextNetwork:
+        return Convolutional(self, feeds_a_bilstm=False)
 
 
-def fit(name: str, setting: Setting, lesson: Lesson) -> Arrays:
-    build = partial(_NETWORKS[name], setting)
-    return trained(build, setting, lesson.inputs.ids, lesson.truth, setting.recipe.epochs)
+class CnnBilstm(WordNetwork):
+    def build(self) -> TextNetwork:
+        return Convolutional(self, feeds_a_bilstm=True)
 
 
-def load(name: str, setting: Setting, arrays: Arrays) -> Scores:
-    network = restored(_NETWORKS[name](setting), arrays)
-    return lambda inputs: softmax(network.logits(inputs.ids))
+class Bilstm(WordNetwork):
+    def build(self) -> TextNetwork:
+        recipe, vectors = self.recipe, self.word_vectors
+        return Network(
+            len(vectors), DIMENSIONS, [recipe.units], self.labels, Window(), recipe.dropout, vectors
+        )
 
 
 def trained(
     build: Callable[[], TextNetwork],
-    setting: Setting,
+    recipe: Recipe,
     sequences: list[list[int]],
     truth: NDArray[np.int32],
-    epochs: int,
 ) -> Arrays:
-    recipe = setting.recipe
+    epochs = recipe.epochs
     settings = Settings(
         epochs=epochs,
         learning_rate=recipe.learning_rate,
@@ -91,7 +97,7 @@ def trained(
     )
     keras.utils.set_random_seed(recipe.seed)
     network = build()
-    fitter = Fitter(network, settings, sequences, np.eye(setting.labels, dtype=np.float32)[truth])
+    fitter = Fitter(network, settings, sequences, np.eye(truth.max() + 1, dtype=np.float32)[truth])
     for number in range(1, epochs + 1):
         loss = log_loss(truth, fitter.train_epoch(number))
         log.info("epoch %d of %d: training loss %.3f", number, epochs, loss)

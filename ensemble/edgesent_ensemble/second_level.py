@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
-from edgesent_ensemble.members import probabilities
+from edgesent_ensemble.member import probabilities
 
 
 def fit_second_level(scores: Sequence[Reals], truth: NDArray[Any], seed: int) -> Arrays:

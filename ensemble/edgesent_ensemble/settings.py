@@ -30,11 +30,6 @@ class Recipe:
     dropout: float = 0.35
     seed: int = 0
 
-    def resumes(self, earlier: "Recipe") -> bool:
-        """A run goes on with the default members of the release that began it."""
-        same_set = (self.members == PAPERS_MEMBERS) == (earlier.members == PAPERS_MEMBERS)
-        return same_set and replace(self, members=earlier.members, refits=earlier.refits) == earlier
-
 
 RECIPES = {
     "default": Recipe(),

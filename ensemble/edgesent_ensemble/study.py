@@ -1,5 +1,6 @@
 """The paper's tables 5 and 6: each member, and stacks of them beside their plain average."""
 
+import logging
 import time
 from typing import Any
 
@@ -7,19 +8,35 @@ import numpy as np
 import psutil
 
 from edgesent.classifier import Prediction
+from edgesent.errors import DataError
 from edgesent.examples import Examples
 from edgesent.labels import class_indices
 from edgesent.metrics import Reals, evaluate
 from edgesent_bench.results import ENSEMBLE_FORMAT_VERSION
 from edgesent_ensemble.ensemble import Ensemble
+from edgesent_ensemble.folder import DOCUMENTS, FEATURES, HELD_OUT, TEXTS, Folder
+from edgesent_ensemble.partition import apart_from
 from edgesent_ensemble.second_level import combine, fit_second_level
 from edgesent_ensemble.settings import PAPERS_MEMBERS
+
+log = logging.getLogger(__name__)
 
 _STACKS = {
     "three": ("cnn", "svm", "cnn-bilstm"),
     "four": PAPERS_MEMBERS,
     "five": (*PAPERS_MEMBERS, "ngrams"),
 }
+
+
+def unseen_by(folder: Folder, rows: Examples) -> Examples:
+    """Some members know their training texts by heart, and the dev split is among those."""
+    if not folder.has(TEXTS):
+        log.warning("this ensemble is too old to tell its training texts; give it only new ones")
+        return rows
+    unseen = apart_from(folder.read(TEXTS)["digests"], rows, "which the ensemble trained on")
+    if not unseen:
+        raise DataError("no rows are left; evaluate on texts from outside train and dev")
+    return unseen
 
 
 def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[str, Any]]:
@@ -33,22 +50,23 @@ def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[st
     def cost(started: float, *steps: str) -> dict[str, float]:
         return {
             "batched_us": round((time.process_time() - started) / len(test) * 1e6, 1),
-            "training_s": folder.seconds(*steps),
-            "bytes": sum(file.stat().st_size for file in folder.files(*steps)),
+            "training_s": round(sum(map(folder.seconds, steps)), 1),
+            "bytes": sum(folder.file_of(step).stat().st_size for step in steps),
         }
 
     started = time.process_time()
-    inputs = ensemble.inputs(test.texts)
-    features, scores, members = cost(started, "doc2vec", "documents"), {}, {}
+    documents = list(map(ensemble.prepare, test.texts))
+    inputs = ensemble.features.inputs(documents)
+    features, scores, members = cost(started, FEATURES, DOCUMENTS), {}, {}
     for name in folder.recipe.members:
         started = time.process_time()
         scores[name] = ensemble.scores_of(name, inputs)
-        members[name] = cost(started, f"{name}.*") | figures(scores[name])
+        members[name] = cost(started, *folder.fits_of(name)) | figures(scores[name])
 
     def stacked(chosen: tuple[str, ...]) -> dict[str, Any]:
         theirs, level = [scores[member] for member in chosen], ensemble.second_level
         if chosen != folder.recipe.members:
-            held_out = folder.read("held-out")
+            held_out = folder.read(HELD_OUT)
             evidence = [held_out[member] for member in chosen]
             level = fit_second_level(evidence, held_out["truth"], folder.recipe.seed)
         return figures(combine(level, theirs)) | {"average": figures(np.mean(theirs, axis=0))}
@@ -57,7 +75,7 @@ def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[st
     if folder.recipe.members not in choices.values():
         choices["all"] = folder.recipe.members
     stacks = {name: stacked(chosen) for name, chosen in choices.items()}
-    return ensemble.predictions(inputs, list(scores.values())), {
+    return ensemble.predictions(documents, list(scores.values())), {
         "format": ENSEMBLE_FORMAT_VERSION,
         "data": folder.data["name"],
         "training_rows": folder.data["rows"],

@@ -1,17 +1,28 @@
 """From a text as people wrote it to the words that the members read."""
 
 import html
+import html.entities
 import io
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from edgesent.tokenizer import split_words
+from edgesent.errors import DataError
+from edgesent.tokenizer import carries_meaning, is_blank, split_words
 from edgesent_ensemble.settings import Recipe
 
-_MARKUP_OR_LINK = re.compile(r"</?[A-Za-z][^<>]{0,200}>|(?:https?://|www\.)[!-~]+")
+_ATTRIBUTE = r"""\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"""
+_TAG = rf"</?[a-z][a-z0-9:-]*+(?:{_ATTRIBUTE})*+\s*+/?>"
+# A bracket ends a link, since Weibo puts an emoticon straight after one.
+_LINK = r"(?:https?://|(?<![a-z])www\.(?=\w))[^][<>\s\x7f-\U0010ffff]+"
+_MARKUP_OR_LINK = re.compile(f"{_TAG}|{_LINK}", re.IGNORECASE | re.ASCII)
+_ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|\w{2,31};)")
+_DICTIONARY_LINE = re.compile(
+    r"([^\s,，;]+)(?:[\s,，;]+([0-9]+))?(?:[\s,，;]+([A-Za-z]+))?[\s,，;]*"
+)
 _CHINESE = re.compile("[\u3400-\u9fff]")
 # Weibo writes an emoticon as [哈哈].
 _EMOTICON = re.compile(r"(\[[^][\s]{1,8}\])")
@@ -28,10 +39,45 @@ class Document(NamedTuple):
     text: str
     """Cleaned, and whole."""
     words: list[str]
+    stop_words: int
+    """How many were left out, not counting signs."""
+
+    def is_readable(self, known: Container[str]) -> bool:
+        """As on the device: known words outnumber unknown ones, and signs count as neither."""
+        votes = [word in known for word in self.words if carries_meaning(word.lstrip("[") or word)]
+        return any(votes) and sum(votes) + self.stop_words > len(votes) - sum(votes)
+
+
+def clean(text: str) -> str:
+    return _ENTITY.sub(_character_of, _MARKUP_OR_LINK.sub(" ", text))
+
+
+def _character_of(entity: re.Match[str]) -> str:
+    """Given all of a text, `html.unescape` would find "&not" in "cheap&nothing works"."""
+    if entity[1].startswith("#"):
+        return html.unescape(entity[0])
+    return html.entities.html5.get(entity[1], entity[0])
+
+
+def read_dictionary(path: Path) -> tuple[str, ...]:
+    """Its lines as jieba wants them, since it takes any other separator for part of the word."""
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except UnicodeError:
+        raise DataError(f"{path} is not UTF-8 text") from None
+    for number, line in enumerate(lines, start=1):
+        if fields := _DICTIONARY_LINE.fullmatch(line.strip()):
+            word, frequency, tag = fields.groups("")
+            lines[number - 1] = " ".join(filter(None, (word, frequency, tag.lower())))
+        elif line.strip():
+            raise DataError(
+                f"{path}, line {number}: write one word a line, then at most its frequency and tag"
+            )
+    return tuple(lines)
 
 
 def language_of(texts: Sequence[str]) -> str:
-    sample = "".join(text[:200] for text in texts[:: len(texts) // 2000 + 1])
+    sample = "".join(clean(text)[:200] for text in texts[:: len(texts) // 2000 + 1])
     return "zh" if len(_CHINESE.findall(sample)) > sum(map(str.isalpha, sample)) / 4 else "en"
 
 
@@ -42,9 +88,11 @@ class Preparer:
         self._split = _jieba(recipe.dictionary) if recipe.language == "zh" else split_words
 
     def __call__(self, text: str) -> Document:
-        cleaned = html.unescape(_MARKUP_OR_LINK.sub(" ", text))
-        words = [word for word in self._split(cleaned) if word not in self._stop_words]
-        return Document(cleaned, both_ends(words, self._most))
+        cleaned = clean(text)
+        every = self._split(cleaned)
+        words = [word for word in every if word not in self._stop_words]
+        left_out = sum(word in self._stop_words and word.isalpha() for word in every)
+        return Document(cleaned, both_ends(words, self._most), left_out)
 
 
 def both_ends(words: list[str], most: int) -> list[str]:
@@ -67,6 +115,6 @@ def _jieba(dictionary: Sequence[str]) -> Callable[[str], list[str]]:
         words: list[str] = []
         for at, part in enumerate(_EMOTICON.split(text)):
             words += [part] if at % 2 else segmenter.lcut(part)
-        return [word.lower() for word in words if word.strip()]
+        return [word.lower() for word in words if not is_blank(word)]
 
     return split

@@ -1,4 +1,4 @@
-"""Fitting an ensemble, step by cached step. It never touches the corpus's test rows."""
+"""Fitting an ensemble, step by cached step. Nothing learns from the corpus's test rows."""
 
 import logging
 from dataclasses import replace
@@ -6,56 +6,64 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgesent.errors import DataError
 from edgesent.examples import Examples
 from edgesent.labels import class_indices
 from edgesent_convert.calibration import fit_threshold
 from edgesent_ensemble.features import Arrays, Features, fit_features
-from edgesent_ensemble.folder import Folder
-from edgesent_ensemble.members import ALL_ROWS, Lesson, Member, Setting, all_members, answering_fits
+from edgesent_ensemble.folder import DOCUMENTS, FEATURES, HELD_OUT, SECOND_LEVEL, TEXTS, Folder
+from edgesent_ensemble.member import ALL_ROWS, Lesson, Member
+from edgesent_ensemble.members import members_of
+from edgesent_ensemble.partition import FEWEST_TEXTS, apart_from, digests, held_out_parts
 from edgesent_ensemble.second_level import combine, fit_second_level
 from edgesent_ensemble.settings import FOR_CHINESE_ALONE, Recipe
-from edgesent_ensemble.text import Preparer, language_of
-from edgesent_train.corpus import Corpus, rows_by_text
+from edgesent_ensemble.text import Document, Preparer, language_of
+from edgesent_train.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
-_FEWEST_TEXTS, _FEWEST_OF_A_LABEL = 50, 10
 _FOLDS, _MOST_CHARACTERS_FOR_FOLDS = 3, 1_000_000
 
 
 def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
     rows = Examples(corpus.train.texts + corpus.dev.texts, corpus.train.labels + corpus.dev.labels)
-    truth = np.array(class_indices(rows.labels, corpus.classes), np.int32)
+    rows = apart_from(digests(corpus.test.texts), rows, "which once cleaned are test texts")
     recipe = _settled(recipe, rows.texts)
-    parts = _held_out_parts(rows, len(corpus.train), recipe)
+    parts = held_out_parts(rows, corpus, recipe)
     if recipe.dictionary and recipe.language != "zh":
         raise DataError("a dictionary is for Chinese; leave it out, or give --language zh")
-    data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
     documents = list(map(Preparer(recipe), rows.texts))
     words = [word for document in documents for word in document.words]
-    if len(words) - len(set(words)) < _FEWEST_TEXTS:
+    if len(words) - len(set(words)) < FEWEST_TEXTS:
         raise DataError("these texts share too few words to learn from; check --text-column")
+
+    data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
     folder = Folder(path, recipe, corpus.classes, data).begin()
+    if folder.has(TEXTS) or not folder.has(SECOND_LEVEL):  # else it was finished in format 1
+        log.info("language %s, with %d held-out parts", recipe.language, len(parts))
+        folder.step(TEXTS, lambda: {"digests": np.unique(digests(rows.texts))})
+        truth = np.array(class_indices(rows.labels, corpus.classes), np.int32)
+        _fit(folder, documents, truth, parts)
+    return folder
+
+
+def _fit(
+    folder: Folder, documents: list[Document], truth: NDArray[np.int32], parts: list[list[int]]
+) -> None:
     recipe = folder.recipe
-    log.info("language %s, with %d held-out parts", recipe.language, len(parts))
-
-    features = Features(folder.step("doc2vec", lambda: fit_features(documents, recipe.seed)))
-    inferred = folder.step("documents", lambda: {"vectors": features.inputs(documents).vectors})
-    inputs = features.inputs(documents, inferred["vectors"])
-    setting = Setting(recipe, len(corpus.classes), features.word_vectors)
-
-    everything, scores = Lesson(inputs, truth), {}
-    for name in recipe.members:
-        member = all_members()[name]
+    features = Features(folder.step(FEATURES, lambda: fit_features(documents, recipe.seed)))
+    inferred = folder.step(DOCUMENTS, lambda: {"vectors": features.inputs(documents).vectors})
+    everything, scores = Lesson(features.inputs(documents, inferred["vectors"]), truth), {}
+    for name, member in members_of(recipe, len(folder.labels), features.word_vectors).items():
         fitted = (
-            folder.step(f"{name}.{at}", partial(_fit_without, held, member, setting, everything))
+            folder.step(f"{name}.{at}", partial(_fit_without, held, member, everything))
             for at, held in enumerate(parts)
         )
         scores[name] = np.vstack([arrays["held_out"] for arrays in fitted])
-        if ALL_ROWS in answering_fits(member, recipe):
-            folder.step(f"{name}.{ALL_ROWS}", partial(member.fit, setting, everything))
+        if ALL_ROWS in member.answering_fits():
+            folder.step(f"{name}.{ALL_ROWS}", partial(member.fit, everything))
 
     held_truth = truth[np.concatenate(parts)]
 
@@ -63,9 +71,8 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
         arrays = fit_second_level(list(scores.values()), held_truth, recipe.seed)
         return arrays | {"threshold": np.array(fit_threshold(combine(arrays, [*scores.values()])))}
 
-    folder.step("held-out", lambda: {"truth": held_truth, **scores})
-    folder.step("second-level", last_step)
-    return folder
+    folder.step(HELD_OUT, lambda: {"truth": held_truth, **scores})
+    folder.step(SECOND_LEVEL, last_step)
 
 
 def _settled(recipe: Recipe, texts: list[str]) -> Recipe:
@@ -81,29 +88,9 @@ def _settled(recipe: Recipe, texts: list[str]) -> Recipe:
     )
 
 
-def _fit_without(held: list[int], member: Member, setting: Setting, everything: Lesson) -> Arrays:
+def _fit_without(held: list[int], member: Member, everything: Lesson) -> Arrays:
     inputs, truth = everything
     rest = sorted(set(range(len(truth))) - set(held))
-    arrays = member.fit(setting, Lesson(inputs.select(rest), truth[rest]))
-    scores = member.load(setting, arrays)(inputs.select(held))
+    arrays = member.fit(Lesson(inputs.select(rest), truth[rest]))
+    scores = member.load(arrays)(inputs.select(held))
     return ({} if member.is_cheap else arrays) | {"held_out": scores}
-
-
-def _held_out_parts(rows: Examples, first_dev_row: int, recipe: Recipe) -> list[list[int]]:
-    """Each part has every label, and all the copies of its texts."""
-    groups = rows_by_text(rows.texts)
-    labels = [rows.labels[group[0]] for group in groups]
-    if len(groups) < _FEWEST_TEXTS or min(map(labels.count, set(rows.labels))) < _FEWEST_OF_A_LABEL:
-        raise DataError(
-            f"an ensemble needs {_FEWEST_TEXTS} different texts, and {_FEWEST_OF_A_LABEL} of each "
-            "label; add rows"
-        )
-    folds = recipe.folds or 1
-    if folds == 1:
-        if set(rows.labels[first_dev_row:]) != set(rows.labels):
-            raise DataError("the dev split lacks some label; add rows of it, or give --folds 3")
-        return [list(range(first_dev_row, len(rows)))]
-    order = sorted(
-        np.random.default_rng(recipe.seed).permutation(len(groups)), key=labels.__getitem__
-    )
-    return [[at for group in order[fold::folds] for at in groups[group]] for fold in range(folds)]

@@ -1,16 +1,15 @@
 import shlex
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgesent.errors import DataError
 from edgesent.files import write_json
 from edgesent_cli.commands import predict, serve
 from edgesent_cli.commands.evaluate import print_evaluation
 from edgesent_cli.console import native_chatter_muted, print_table
 from edgesent_cli.shared import check_out, read_options
 from edgesent_ensemble.settings import MEMBER_SETS, RECIPES
+from edgesent_ensemble.text import read_dictionary
 from edgesent_train.corpus import load_corpus
 from edgesent_train.sources import load_test_examples
 
@@ -42,28 +41,21 @@ def _train(arguments: Namespace) -> None:
         recipe,
         members=MEMBER_SETS.get(arguments.members, recipe.members),
         language=arguments.language,
-        dictionary=_lines_of(arguments.dictionary) if arguments.dictionary else (),
+        dictionary=read_dictionary(arguments.dictionary) if arguments.dictionary else (),
         folds=arguments.folds,
         epochs=arguments.epochs or recipe.epochs,
         seed=arguments.seed,
     )
     corpus = load_corpus(arguments.data, read_options(arguments), recipe.seed)
     with native_chatter_muted():
-        import edgesent_ensemble.networks  # noqa: F401 - TensorFlow greets as it loads
+        from edgesent_ensemble.folder import HELD_OUT
         from edgesent_ensemble.training import train
 
-    held_out = train(corpus, recipe, arguments.out).read("held-out")
+    held_out = train(corpus, recipe, arguments.out).read(HELD_OUT)
     truth = held_out.pop("truth")
     rows = [[name, f"{(s.argmax(axis=1) == truth).mean():.1%}"] for name, s in held_out.items()]
     print_table([["member", "held-out accuracy"], *rows])
     print(f"next: edgesent ensemble evaluate DATA --model {shlex.quote(str(arguments.out))}")
-
-
-def _lines_of(path: Path) -> tuple[str, ...]:
-    try:
-        return tuple(path.read_text("utf-8-sig").splitlines())
-    except UnicodeError:
-        raise DataError(f"{path} is not UTF-8 text") from None
 
 
 def _evaluate(arguments: Namespace) -> None:
@@ -72,8 +64,9 @@ def _evaluate(arguments: Namespace) -> None:
     examples = load_test_examples(arguments.data, read_options(arguments))
     ensemble = _load(arguments.model)
     from edgesent_bench.summary import ensemble_sheet
-    from edgesent_ensemble.study import study
+    from edgesent_ensemble.study import study, unseen_by
 
+    examples = unseen_by(ensemble.folder, examples)
     predictions, result = study(ensemble, examples)
     if arguments.out:
         write_json(arguments.out, result)
