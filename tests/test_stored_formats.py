@@ -48,11 +48,18 @@ def test_a_stored_benchmark_is_reported(cli, tmp_path, version):
     assert first["name"] in (tmp_path / "page.html").read_text("utf-8")
 
 
-def test_a_format_1_ensemble_gives_its_scores():
-    expected = json.loads((STORED / "ensemble-scores-1.json").read_text("utf-8"))
-    predictions = Ensemble(STORED / "ensemble-1").predict_each(expected)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_ensemble_gives_its_scores(version):
+    expected = json.loads((STORED / f"ensemble-scores-{version}.json").read_text("utf-8"))
+    predictions = Ensemble(STORED / f"ensemble-{version}").predict_each(expected)
     for prediction, scores in zip(predictions, expected.values(), strict=True):
         assert prediction.scores == pytest.approx(scores, abs=0.02)
+
+
+def test_a_format_1_ensemble_result_is_reported(cli, tmp_path):
+    page = tmp_path / "page.html"
+    assert cli("report", STORED / "ensemble-result-1.json", "--out", page).status == 0
+    assert "corpus-1.jsonl, 120 test rows" in page.read_text("utf-8")
 
 
 def test_a_format_1_ensemble_is_left_alone_if_finished_and_else_completed(tmp_path):

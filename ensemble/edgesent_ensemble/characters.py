@@ -17,17 +17,18 @@ from edgesent_ensemble.text import both_ends
 from edgesent_train.network import PretrainedEmbedding, TextNetwork
 from edgesent_train.weights import Floats
 
-_UNITS, _DROPOUT = 96, 0.1
+_DROPOUT = 0.1
 _CHARACTERS_A_WORD = 2
 # It has few vectors to learn, and so overfits later than the networks that read words.
 _TIMES_THE_EPOCHS = 2
 
 
 class PooledBilstm(TextNetwork):
-    def __init__(self, vectors: Floats, labels: int) -> None:
-        stack = [keras.layers.Bidirectional(keras.layers.LSTM(_UNITS, return_sequences=True))]
+    def __init__(self, member: Member, vectors: Floats) -> None:
+        units = 2 * member.recipe.units  # it must also learn which characters make a word
+        stack = [keras.layers.Bidirectional(keras.layers.LSTM(units, return_sequences=True))]
         embedding = PretrainedEmbedding(starting_table(vectors), DIMENSIONS)
-        super().__init__(embedding, stack, labels, _DROPOUT)
+        super().__init__(embedding, stack, member.labels, _DROPOUT)
         self._finish()
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
@@ -49,13 +50,13 @@ class Characters(Member):
             workers=THREADS,
         )
         known, vectors = skip_gram.wv.index_to_key, skip_gram.wv.vectors
-        build = partial(PooledBilstm, vectors, self.labels)
+        build = partial(PooledBilstm, self, vectors)
         weights = trained(build, recipe, Vocabulary(known).encode(texts), lesson.truth)
         return weights | {"characters": np.array(list(map(ord, known))), "vectors": vectors}
 
     def load(self, arrays: Arrays) -> Scores:
         known = Vocabulary(map(chr, arrays["characters"]))
-        network = restored(PooledBilstm(arrays["vectors"], self.labels), arrays)
+        network = restored(PooledBilstm(self, arrays["vectors"]), arrays)
         return lambda inputs: softmax(network.logits(known.encode(self._spelt(inputs.texts))))
 
     def _spelt(self, texts: Sequence[str]) -> list[list[str]]:
