@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from edgesent.classifier import Classifier, Prediction
     from edgesent.mqtt.client import Client
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "BrokerError",
     "Classifier",

@@ -12,12 +12,10 @@ import orjson
 
 from edgesent.files import write_atomically, write_json
 from edgesent.tokenizer import is_blank
-from edgesent_bench.contestants import Contestant
-from edgesent_bench.measure import measure
 from edgesent_bench.results import RECORDS, Stored, read_result
 from edgesent_train.corpus import identity
 from recipes.sources import Rated, Sources
-from recipes.steps import as_examples, parser_for, run
+from recipes.steps import parser_for, run
 from recipes.zh_material import bare_post, posts_read
 
 CREDITS = {
@@ -26,7 +24,7 @@ CREDITS = {
 }
 _TASKS = ("imdb", "weibo", "weibo-without-emoticons")
 _EMOTICON = re.compile(r"\[[^][]{1,8}\]")
-_ENSEMBLE: list[str | Path] = [sys.executable, "-m", "edgesent_cli", "ensemble"]
+_EDGESENT: list[str | Path] = [sys.executable, "-m", "edgesent_cli"]
 _DEVICE_FIGURES = ("model", "bytes", "accuracy", "accuracy_interval", "batched_us", "resident_mib")
 _CLAIMED = ("cnn", "bilstm", "svm", "cnn-bilstm", "three", "four")
 _CLAIMS = {
@@ -42,12 +40,12 @@ def recipe(arguments: Namespace) -> None:
         train, test = _split(_rows(sources, task))
         _write(train, data / "train.jsonl")
         _write(test, data / "test.jsonl")
-        subprocess.run([*_ENSEMBLE, "train", data, "--out", model], check=True)
+        subprocess.run([*_EDGESENT, "ensemble", "train", data, "--out", model], check=True)
 
         record = _evaluate(model, test) | {"data": task}
         record["claimed"] = dict(zip(_CLAIMED, _CLAIMS.get(task, ()), strict=False))
         device, unseen = _device_and_its_unseen(test, sources, task)
-        (measured,) = measure([(Contestant.of_model(device), as_examples(unseen))], rounds=3)
+        (measured,) = _result_on(unseen, "bench", device, "--without", "peers", "--data")["results"]
         record["device"] = {key: measured[key] for key in _DEVICE_FIGURES} | {
             "name": device,
             "rows": len(unseen),
@@ -86,12 +84,14 @@ def _write(rows: list[Rated], path: Path) -> None:
 
 
 def _evaluate(model: Path, rows: list[Rated]) -> Stored:
+    return _result_on(rows, "ensemble", "evaluate", "--model", model)
+
+
+def _result_on(rows: list[Rated], *command: str | Path) -> Stored:
     with TemporaryDirectory() as scratch:
         data, result = Path(scratch, "test.jsonl"), Path(scratch, "result.json")
         _write(rows, data)
-        subprocess.run(
-            [*_ENSEMBLE, "evaluate", data, "--model", model, "--out", result], check=True
-        )
+        subprocess.run([*_EDGESENT, *command, data, "--out", result], check=True)
         return read_result(result)
 
 

@@ -140,13 +140,18 @@ def _has_scored_peers(run: Stored) -> bool:
 
 
 def _ensembles(results: Sequence[Stored]) -> Element:
+    def shown(figures: Stored) -> Element:
+        return with_interval(figures["accuracy"], figures["accuracy_interval"])
+
     def parts(result: Stored) -> Iterator[Element]:
         sheet = ensemble_sheet(result)
         yield from (tag("h3", sheet.title), table(["", *sheet.head], sheet.rows))
         if device := result.get("device"):
-            shown = with_interval(device["accuracy"], device["accuracy_interval"])
-            said = f"The device's {device['name']}, on the {device['rows']:,} that it never saw: "
-            yield tag("p", said, shown)
+            said = f"On the {device['rows']:,} that it never read, the device's {device['name']}"
+            yield tag("p", f"{said} gets ", shown(device), ".")
+        if agreed := result.get("one_label"):
+            said = f"Some texts stand with both labels. On the other {agreed['rows']:,} rows"
+            yield tag("p", f"{said}, all members get ", shown(agreed["stacks"]["all"]), ".")
 
     return section(
         "The ensemble, as a reference",
