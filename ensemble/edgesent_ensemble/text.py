@@ -14,8 +14,8 @@ from edgesent.errors import DataError
 from edgesent.tokenizer import carries_meaning, is_blank, split_words
 from edgesent_ensemble.settings import Recipe
 
-_ATTRIBUTE = r"""\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"""
-_TAG = rf"</?[a-z][a-z0-9:-]*+(?:{_ATTRIBUTE})*+\s*+/?>"
+_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""
+_TAG = rf"</?[a-z][a-z0-9:-]*(?:{_ATTRIBUTE})*\s*/?>"
 # A bracket ends a link, since Weibo puts an emoticon straight after one.
 _LINK = r"(?:https?://|(?<![a-z])www\.(?=\w))[^][<>\s\x7f-\U0010ffff]+"
 _MARKUP_OR_LINK = re.compile(f"{_TAG}|{_LINK}", re.IGNORECASE | re.ASCII)
