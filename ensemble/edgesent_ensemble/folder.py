@@ -59,9 +59,9 @@ class Folder:
                     f"{self.path} holds an ensemble with other data or settings; "
                     "repeat its command to resume it, or choose another --out"
                 )
-            # Format 1 has no `TEXTS`, and its unfinished steps held out other rows.
-            if self.has(FEATURES if self.has(TEXTS) else SECOND_LEVEL):
+            if self.was_finished_in_format_1() or (self.has(TEXTS) and self.has(FEATURES)):
                 return earlier
+            # New features outdate every step, and format 1 held out other rows.
             self._forget(HELD_OUT, SECOND_LEVEL, TEXTS, FEATURES, DOCUMENTS)
             for member in earlier.recipe.members:
                 self._forget(*earlier.fits_of(member))
@@ -92,6 +92,9 @@ class Folder:
     def fits_of(self, member: str) -> list[str]:
         names = (f"{member}.{part}" for part in (*range(self.recipe.folds or 1), ALL_ROWS))
         return list(filter(self.has, names))
+
+    def was_finished_in_format_1(self) -> bool:
+        return self.has(SECOND_LEVEL) and not self.has(TEXTS)
 
     def has(self, name: str) -> bool:
         return self.file_of(name).exists()

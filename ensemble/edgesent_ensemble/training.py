@@ -41,7 +41,7 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
 
     data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
     folder = Folder(path, recipe, corpus.classes, data).begin()
-    if folder.has(TEXTS) or not folder.has(SECOND_LEVEL):  # else it was finished in format 1
+    if not folder.was_finished_in_format_1():
         log.info("language %s, with %d held-out parts", recipe.language, len(parts))
         folder.step(TEXTS, lambda: {"digests": np.unique(digests(rows.texts))})
         truth = np.array(class_indices(rows.labels, corpus.classes), np.int32)
