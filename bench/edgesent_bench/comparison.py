@@ -15,7 +15,7 @@ from edgesent_train.corpus import Corpus
 FORMAT_VERSION = 1
 OWN = "your model"
 
-_MOST_MISTAKES = 25
+_MAX_MISTAKES = 25
 
 
 def compare(own: Classifier, corpus: Corpus, shipped: Classifier | None) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def compare(own: Classifier, corpus: Corpus, shipped: Classifier | None) -> dict
         "model": {key: value for key, value in own.file.describe().items() if key != "path"},
         "results": results,
         **doubt(right, [prediction.uncertain for prediction in predictions]),
-        "mistakes": mistakes[:_MOST_MISTAKES],
+        "mistakes": mistakes[:_MAX_MISTAKES],
     }
 
 

@@ -22,8 +22,8 @@ from edgesent_bench.worker import Timings, Worker, label_each, memory, time_text
 
 log = logging.getLogger(__name__)
 
-_FEWEST_TIMED, _MOST_TIMED = 500, 2_000
-_LONGEST_TURN_SECONDS = 2.0
+_MIN_TIMED, _MAX_TIMED = 500, 2_000
+_MAX_TURN_SECONDS = 2.0
 # Short enough to fit 10,000 under the limit on characters, and one token each in English.
 _SHORT_WORDS = ("it", "was", "a", "good", "day", "but", "the", "end", "is", "bad")
 _TEXTS_BY_LENGTH = {
@@ -40,7 +40,7 @@ def measure(entries: Sequence[Entry], rounds: int) -> list[dict[str, Any]]:
             worker = stack.enter_context(Worker(contestant))
             accuracy, seconds_a_text = _warm_up(worker, examples)
             results[worker] = _identity(contestant) | accuracy
-            samples[worker] = _sample(examples.texts, int(_LONGEST_TURN_SECONDS / seconds_a_text))
+            samples[worker] = _sample(examples.texts, int(_MAX_TURN_SECONDS / seconds_a_text))
         log.info("timing %d rounds", rounds)
         for worker, timings in _take_turns(samples, rounds).items():
             results[worker] |= _summary(timings) | worker.run(memory, ()) | {"lengths": []}
@@ -59,7 +59,7 @@ def measure(entries: Sequence[Entry], rounds: int) -> list[dict[str, Any]]:
 
 def measure_briefly(contestant: Contestant, texts: list[str]) -> dict[str, Any]:
     with Worker(contestant) as worker:
-        _, timed = (worker.run(time_texts, _sample(texts, _FEWEST_TIMED)) for _ in range(2))
+        _, timed = (worker.run(time_texts, _sample(texts, _MIN_TIMED)) for _ in range(2))
         return {"processor": processor(), **_summary([timed]), **worker.run(memory, ())}
 
 
@@ -93,9 +93,9 @@ def _warm_up(worker: Worker, examples: Examples) -> tuple[dict[str, Any], float]
 
 def _sample(texts: list[str], affordable: int) -> list[str]:
     """Evenly spread over the lengths, so that a smaller sample has the same mean length."""
-    size = min(max(affordable, 20), _MOST_TIMED)
+    size = min(max(affordable, 20), _MAX_TIMED)
     if len(texts) <= size:
-        return texts * max(min(size, _FEWEST_TIMED) // len(texts), 1)
+        return texts * max(min(size, _MIN_TIMED) // len(texts), 1)
     by_length = sorted(range(len(texts)), key=lambda at: len(texts[at]))
     chosen = (by_length[int((n + 0.5) * len(texts) / size)] for n in range(size))
     return [texts[at] for at in sorted(chosen)]

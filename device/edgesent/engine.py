@@ -13,9 +13,9 @@ from edgesent.plan import Rows, Window, plan
 from edgesent.runtime import Signature, load_signatures
 
 # A token costs less in wider lanes, but an empty slot costs as much as a full one.
-_LEAST_LANE_FILL = 0.7
-_MOST_TOKENS_IN_LANES = 32_768
-_LONGEST_KEPT_PLAN = 128
+_MIN_LANE_FILL = 0.7
+_MAX_TOKENS_IN_LANES = 32_768
+_MAX_KEPT_PLAN_LENGTH = 128
 
 
 def layer_signature(depth: int, lanes: int) -> str:
@@ -75,18 +75,18 @@ class _Network:
         self._layers = [_Layer(signatures[n]) for n in takewhile(signatures.__contains__, names)]
         steps, depth = self._layers[0].rows // lanes, len(self._layers)
         self._plan = partial(plan, lanes=lanes, steps=steps, depth=depth, window=window)
-        self._kept_plan = lru_cache(_LONGEST_KEPT_PLAN)(self._plan)
+        self._kept_plan = lru_cache(_MAX_KEPT_PLAN_LENGTH)(self._plan)
         self._invoke_head, head = signatures[head_signature(lanes)]
         self._head_input, self._scores = head["x"].reshape(lanes, 2, -1), head["y"]
 
     def suits(self, lengths: Sequence[int]) -> bool:
         """Whether the last of these ascending lengths would fill the lanes well."""
         slots, tokens = self.lanes * lengths[-1], sum(lengths[-self.lanes :])
-        return slots <= _MOST_TOKENS_IN_LANES and tokens > _LEAST_LANE_FILL * slots
+        return slots <= _MAX_TOKENS_IN_LANES and tokens > _MIN_LANE_FILL * slots
 
     def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
         """`ids` holds the texts one after another. There is a row of scores for every lane."""
-        planner = self._kept_plan if len(ids) <= _LONGEST_KEPT_PLAN else self._plan
+        planner = self._kept_plan if len(ids) <= _MAX_KEPT_PLAN_LENGTH else self._plan
         calls, last = planner(lengths)
         source = np.array(ids, np.int32)
         for layer, rows in zip(self._layers, calls):  # noqa: B905 - the keyword is slow

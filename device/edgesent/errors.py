@@ -31,10 +31,3 @@ class RequestError(EdgesentError):
 
     def __str__(self) -> str:
         return self.message
-
-
-def check_format(what: str, stored: object, known: int) -> None:
-    if stored != known:
-        raise ModelError(
-            f"{what} of format {stored}, and this edgesent reads format {known}; upgrade edgesent"
-        )

@@ -12,7 +12,7 @@ import orjson
 
 
 @contextmanager
-def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
+def atomic_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path`, and its permissions, if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
@@ -29,7 +29,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[Path]:
+def atomic_dir(folder: Path) -> Iterator[Path]:
     """A folder whose entries join those of `folder`, or replace them, if the block ends well."""
     folder = folder.resolve()
     with TemporaryDirectory(".part", f".{folder.name}.", nearest_existing(folder)) as scratch:
@@ -51,7 +51,7 @@ def nearest_existing(path: Path) -> Path:
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
-    with replacing(path) as file:
+    with atomic_file(path) as file:
         file.write(contents)
 
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import orjson
 
-from edgesent.errors import ModelError, check_format
+from edgesent.errors import ModelError
+from edgesent.formats import migrate
 
 FORMAT_VERSION = 1
 
@@ -90,7 +91,8 @@ def unpack(contents: bytes, path: Path) -> ModelFile:
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             stored = orjson.loads(archive.read(_METADATA))
-        check_format(f"{path} is a model", stored.pop("format"), FORMAT_VERSION)
+        stored = migrate(stored, f"{path} is a model", FORMAT_VERSION)
+        del stored["format"]
         return ModelFile(path, contents, Metadata(**stored))
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path} has metadata that cannot be read ({error})") from None

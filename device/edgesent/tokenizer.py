@@ -12,7 +12,7 @@ RULES = "wordpiece-1"
 PAD, UNKNOWN = 0, 1
 RESERVED_PIECES = ("[PAD]", "[UNK]")
 CONTINUATION = "##"
-LONGEST_WORD = 100
+MAX_WORD_LENGTH = 100
 
 _EMOTICON = r"[:;=]'?-?[()/|dp](?![a-z0-9/])|</?3(?![0-9])|\^_?\^|-_-"
 _ENDING = r"'(?:s|t|d|m|re|ve|ll)\b"
@@ -136,14 +136,14 @@ class Tokenizer:
 
     def _unstretched(self, word: str) -> str:
         """Read "goooood" as "good", and "baaaad" as "bad"."""
-        if len(word) > LONGEST_WORD or not _STRETCH.search(word):
+        if len(word) > MAX_WORD_LENGTH or not _STRETCH.search(word):
             return word
         forms = (_STRETCH.sub(letters, word) for letters in (r"\1\1", r"\1"))
         return next((form for form in forms if len(form) > 1 and form in self._ids), word)
 
     def _spell(self, word: str) -> list[int]:
         """The longest piece that fits, again and again."""
-        if len(word) > LONGEST_WORD:
+        if len(word) > MAX_WORD_LENGTH:
             return [UNKNOWN]
         ids = []
         find, prefix = self._ids.get, ""

@@ -20,7 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 DIMENSIONS = 120
 THREADS = os.cpu_count() or 1
 _SHAPE = {"vector_size": DIMENSIONS, "dm": 1, "dm_concat": 1, "window": 2}
-_MOST_WORDS, _EPOCHS = 40_000, 8
+_MAX_WORDS, _EPOCHS = 40_000, 8
 _INFERENCE_RATES = np.linspace(0.1, 0.01, 6)
 
 
@@ -98,7 +98,7 @@ def fit_features(documents: Sequence[Document], seed: int) -> Arrays:
     model = Doc2Vec(
         tagged,
         min_count=2,
-        max_final_vocab=_MOST_WORDS,
+        max_final_vocab=_MAX_WORDS,
         epochs=_EPOCHS,
         alpha=0.05,
         seed=seed,

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from edgesent.errors import ModelError, check_format
+from edgesent.errors import ModelError
 from edgesent.files import write_json
+from edgesent.formats import Document, migrate
 from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.member import ALL_ROWS
 from edgesent_ensemble.settings import Recipe
@@ -41,9 +42,7 @@ class Folder:
             )
         with reading(path / _MANIFEST) as contents:
             stored = orjson.loads(contents)
-            if stored["format"] == 1:
-                stored["format"], stored["recipe"]["refits"] = 2, False
-            check_format(f"{path} is an ensemble", stored["format"], FORMAT_VERSION)
+            stored = migrate(stored, f"{path} is an ensemble", FORMAT_VERSION, [_from_format_1])
             values: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored["recipe"].items()
             }
@@ -110,3 +109,7 @@ class Folder:
 def _as_in_format_1(recipe: Recipe) -> Recipe:
     members = tuple(name for name in recipe.members if name not in ("neighbours", "characters"))
     return replace(recipe, members=members, refits=False)
+
+
+def _from_format_1(stored: Document) -> Document:
+    return stored | {"recipe": stored["recipe"] | {"refits": False}}

@@ -13,7 +13,7 @@ from edgesent_ensemble.member import Lesson, Member, Scores
 from edgesent_train.ngrams import PHRASES
 
 # A phrase in more texts says little of which are alike. This also bounds the work for a text.
-_MOST_TEXTS_A_PHRASE = 200
+_MAX_TEXTS_A_PHRASE = 200
 # Each label starts with the vote of one text that is this alike.
 _PRIOR_LIKENESS = 0.2
 _TEXTS_AT_ONCE = 256
@@ -27,7 +27,7 @@ class Neighbours(Member):
         """The hashes of the rare phrases, and for each one the rows that hold it."""
         seen = _HASHER.transform(lesson.inputs.texts).tocoo()
         hashes, counts = np.unique(seen.col, return_counts=True)
-        is_rare = counts < _MOST_TEXTS_A_PHRASE
+        is_rare = counts < _MAX_TEXTS_A_PHRASE
         return {
             "hashes": hashes[is_rare],
             "counts": counts[is_rare].astype(np.uint8),

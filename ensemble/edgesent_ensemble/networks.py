@@ -22,7 +22,7 @@ from edgesent_train.settings import Settings
 log = logging.getLogger(__name__)
 
 _KERNEL_WORDS, _POOLED_WORDS = 3, 4
-_FEWEST_STEPS = 200
+_MIN_STEPS = 200
 
 
 class Convolutional(TextNetwork):
@@ -92,7 +92,7 @@ def trained(
         learning_rate=recipe.learning_rate,
         decay=recipe.decay,
         perturbation=0,
-        fewest_steps=math.ceil(_FEWEST_STEPS / epochs),
+        fewest_steps=math.ceil(_MIN_STEPS / epochs),
         seed=recipe.seed,
     )
     keras.utils.set_random_seed(recipe.seed)

@@ -16,7 +16,7 @@ from edgesent_ensemble.features import Arrays, Features, fit_features
 from edgesent_ensemble.folder import DOCUMENTS, FEATURES, HELD_OUT, SECOND_LEVEL, TEXTS, Folder
 from edgesent_ensemble.member import ALL_ROWS, Lesson, Member
 from edgesent_ensemble.members import members_of
-from edgesent_ensemble.partition import FEWEST_TEXTS, apart_from, digests, held_out_parts
+from edgesent_ensemble.partition import MIN_TEXTS, apart_from, digests, held_out_parts
 from edgesent_ensemble.second_level import combine, fit_second_level
 from edgesent_ensemble.settings import FOR_CHINESE_ALONE, Recipe
 from edgesent_ensemble.text import Document, Preparer, language_of
@@ -24,7 +24,7 @@ from edgesent_train.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
-_FOLDS, _MOST_CHARACTERS_FOR_FOLDS = 3, 1_000_000
+_FOLDS, _MAX_CHARACTERS_FOR_FOLDS = 3, 1_000_000
 
 
 def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
@@ -36,7 +36,7 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
         raise DataError("a dictionary is for Chinese; leave it out, or give --language zh")
     documents = list(map(Preparer(recipe), rows.texts))
     words = [word for document in documents for word in document.words]
-    if len(words) - len(set(words)) < FEWEST_TEXTS:
+    if len(words) - len(set(words)) < MIN_TEXTS:
         raise DataError("these texts share too few words to learn from; check --text-column")
 
     data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
@@ -78,7 +78,7 @@ def _fit(
 def _settled(recipe: Recipe, texts: list[str]) -> Recipe:
     """With all that the texts decide."""
     language = recipe.language or language_of(texts)
-    folds = recipe.folds or (_FOLDS if sum(map(len, texts)) <= _MOST_CHARACTERS_FOR_FOLDS else 1)
+    folds = recipe.folds or (_FOLDS if sum(map(len, texts)) <= _MAX_CHARACTERS_FOR_FOLDS else 1)
     return replace(
         recipe,
         members=tuple(m for m in recipe.members if language == "zh" or m not in FOR_CHINESE_ALONE),

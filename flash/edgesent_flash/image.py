@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from edgesent.errors import EdgesentError
-from edgesent.files import replacing
+from edgesent.files import atomic_file
 from edgesent_flash.card import Plan, plan_card
 from edgesent_flash.hooks import check_system
 from edgesent_flash.payload import Files, is_secret
@@ -21,7 +21,7 @@ from edgesent_flash.payload import Files, is_secret
 _SECTOR, _CHUNK = 512, 1 << 20
 _FIRST_PARTITION = struct.Struct("<450xB3xII48x2s")
 _FAT_TYPES = (0x04, 0x06, 0x0B, 0x0C, 0x0E)
-_LARGEST_BOOT = 2 << 30
+_MAX_BOOT = 2 << 30
 # FAT's first day. With today's date on the files, no two images would be the same.
 _FIXED_DATE = {"SOURCE_DATE_EPOCH": "315532800", "TZ": "UTC", "LC_ALL": "C.UTF-8"}
 
@@ -52,7 +52,7 @@ def flash_image(source: Path, out: Path | None, payload: Callable[[], Files]) ->
         if out:
             fat.carry_out(plan, boot)
             with (
-                replacing(out, private=any(map(is_secret, files))) as new,
+                atomic_file(out, private=any(map(is_secret, files))) as new,
                 fat.path.open("rb") as flashed,
             ):
                 old.seek(0)
@@ -109,7 +109,7 @@ def _opened(source: Path) -> Iterator[IO[bytes]]:
 
 def _boot_partition(source: Path, table: bytes) -> tuple[int, int]:
     kind, start, sectors, mark = _FIRST_PARTITION.unpack(table.ljust(_SECTOR))
-    if mark != b"\x55\xaa" or kind not in _FAT_TYPES or (start + sectors) * _SECTOR > _LARGEST_BOOT:
+    if mark != b"\x55\xaa" or kind not in _FAT_TYPES or (start + sectors) * _SECTOR > _MAX_BOOT:
         raise EdgesentError(f"{source} is not a Raspberry Pi image: it has no FAT boot partition")
     return start * _SECTOR, sectors * _SECTOR
 

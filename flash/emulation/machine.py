@@ -22,7 +22,7 @@ from emulation.guest import build_guest
 from emulation.imager import CARDS, read_file, write_boot, write_image
 
 _PASSWORD = "only-for-this-trial"
-_LONGEST_BOOT_SECONDS = 1200
+_MAX_BOOT_SECONDS = 1200
 
 
 def trial(kind: str, guest: Path, scratch: Path) -> None:
@@ -59,7 +59,7 @@ def _boot(card: Path, guest: Path, title: str, cut_after: str | None = None) -> 
         with subprocess.Popen(
             _qemu(card, guest), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, errors="replace"
         ) as machine:
-            (limit := threading.Timer(_LONGEST_BOOT_SECONDS, machine.kill)).start()
+            (limit := threading.Timer(_MAX_BOOT_SECONDS, machine.kill)).start()
             for line in machine.stdout or ():
                 log += line
                 print(line, end="", file=sys.stderr, flush=True)

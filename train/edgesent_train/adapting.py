@@ -9,7 +9,7 @@ import numpy as np
 from edgesent.classifier import Classifier, score_rows
 from edgesent.examples import Examples
 from edgesent.labels import class_indices, name_classes
-from edgesent.tokenizer import LONGEST_WORD, Tokenizer, split_words
+from edgesent.tokenizer import MAX_WORD_LENGTH, Tokenizer, split_words
 from edgesent_train.corpus import Corpus
 from edgesent_train.origin import Origin
 from edgesent_train.run import SHIPPED, Run
@@ -17,9 +17,9 @@ from edgesent_train.settings import Settings
 
 _TEXTS_TO_JUDGE_BY = 2000
 # Other languages in the same script share many short words with a model's own.
-_LEAST_KNOWN_SHARE = 0.65
-_LEAST_GAP = 0.15
-_MOST_NEW_WORDS, _FEWEST_TEXTS_WITH_WORD = 1000, 3
+_MIN_KNOWN_SHARE = 0.65
+_MIN_GAP = 0.15
+_MAX_NEW_WORDS, _MIN_TEXTS_WITH_WORD = 1000, 3
 
 
 def shipped_run_for(texts: Sequence[str]) -> Run | None:
@@ -32,7 +32,7 @@ def shipped_run_for(texts: Sequence[str]) -> Run | None:
 
     runs = map(Run.open, sorted(SHIPPED.iterdir()))
     count, best = max(((known(run), run) for run in runs), key=lambda pair: pair[0])
-    return best if count >= _LEAST_KNOWN_SHARE * len(words) else None
+    return best if count >= _MIN_KNOWN_SHARE * len(words) else None
 
 
 def own_classes(train: Examples) -> tuple[str, ...]:
@@ -44,7 +44,7 @@ def own_classes(train: Examples) -> tuple[str, ...]:
     if run := shipped_run_for(sample.texts):
         scores = score_rows(Classifier.load(run.folder.name).predict_many(sample.texts))[:, 1]
         is_one = np.array(class_indices(sample.labels, classes), bool)
-        if 0 < is_one.mean() < 1 and scores[is_one].mean() - scores[~is_one].mean() > _LEAST_GAP:
+        if 0 < is_one.mean() < 1 and scores[is_one].mean() - scores[~is_one].mean() > _MIN_GAP:
             return classes
     return as_typed
 
@@ -82,6 +82,6 @@ def _new_words(texts: Sequence[str], tokenizer: Tokenizer) -> list[str]:
         word
         for text in dict.fromkeys(texts)
         for word in dict.fromkeys(split_words(text))
-        if word not in known and len(word) <= LONGEST_WORD and not any(map(str.isdigit, word))
+        if word not in known and len(word) <= MAX_WORD_LENGTH and not any(map(str.isdigit, word))
     )
-    return [w for w, n in counts.most_common(_MOST_NEW_WORDS) if n >= _FEWEST_TEXTS_WITH_WORD]
+    return [w for w, n in counts.most_common(_MAX_NEW_WORDS) if n >= _MIN_TEXTS_WITH_WORD]

@@ -10,7 +10,7 @@ from edgesent.tokenizer import split_words
 from edgesent_train.corpus import Corpus
 
 _STRENGTHS = (1, 10, 100)
-_MOST_FEATURES = 200_000
+_MAX_FEATURES = 200_000
 
 
 def tfidf_scores(corpus: Corpus) -> Reals:
@@ -19,7 +19,7 @@ def tfidf_scores(corpus: Corpus) -> Reals:
         tokenizer=split_words,
         token_pattern=None,
         ngram_range=(1, 2),
-        max_features=_MOST_FEATURES,
+        max_features=_MAX_FEATURES,
         sublinear_tf=True,
     )
     train, dev = (

@@ -11,7 +11,7 @@ from edgesent.labels import class_indices
 from edgesent.tokenizer import PAD, Tokenizer
 
 # Training keeps about 100 kB for each token in a batch.
-_MOST_TOKENS = 16_384
+_MAX_TOKENS = 16_384
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def batches_by_length(
     rows = range(len(sequences)) if rng is None else rng.permutation(len(sequences)).tolist()
     batches: list[list[int]] = []
     for row in sorted(rows, key=lambda row: len(sequences[row])):
-        room = min(most_rows, _MOST_TOKENS // len(sequences[row]))
+        room = min(most_rows, _MAX_TOKENS // len(sequences[row]))
         if not batches or len(batches[-1]) >= room:
             batches.append([])
         batches[-1].append(row)

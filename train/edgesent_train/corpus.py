@@ -22,8 +22,8 @@ from edgesent_train.sources import load_splits
 log = logging.getLogger(__name__)
 
 _DEV_SHARE, _TEST_SHARE = 0.1, 0.15
-_MOST_HELD_OUT_TEXTS = 5_000
-_FEWEST_TEXTS_TO_TEST, _FEWEST_OF_A_LABEL_TO_TEST = 30, 5
+_MAX_HELD_OUT_TEXTS = 5_000
+_MIN_TEXTS_TO_TEST, _MIN_OF_A_LABEL_TO_TEST = 30, 5
 
 _Rows = TypeVar("_Rows", Examples, SoftLabels)
 
@@ -121,13 +121,13 @@ def _check_enough_to_test(examples: Examples) -> None:
     labels = dict(zip(map(identity, examples.texts), examples.labels, strict=True))
     counts = Counter(labels.values())
     rarest = min(sorted(set(examples.labels)), key=counts.__getitem__)
-    if len(labels) < _FEWEST_TEXTS_TO_TEST:
+    if len(labels) < _MIN_TEXTS_TO_TEST:
         raise DataError(
             f"too few rows: there are {len(labels)} different texts, and learning and testing take "
-            f"at least {_FEWEST_TEXTS_TO_TEST}; add rows, and aim for 100 of each label"
+            f"at least {_MIN_TEXTS_TO_TEST}; add rows, and aim for 100 of each label"
         )
-    if counts[rarest] < _FEWEST_OF_A_LABEL_TO_TEST:
-        raise _too_rare(rarest, counts[rarest], _FEWEST_OF_A_LABEL_TO_TEST)
+    if counts[rarest] < _MIN_OF_A_LABEL_TO_TEST:
+        raise _too_rare(rarest, counts[rarest], _MIN_OF_A_LABEL_TO_TEST)
 
 
 def _too_rare(label: str, texts: int, fewest: int) -> DataError:
@@ -144,7 +144,7 @@ def _hold_out(examples: Examples, split: str, share: float, seed: int) -> tuple[
     for indices in copies:
         by_class[examples.labels[indices[0]]].append(indices)
 
-    share = min(share, _MOST_HELD_OUT_TEXTS / max(len(copies), 1))
+    share = min(share, _MAX_HELD_OUT_TEXTS / max(len(copies), 1))
     shuffler = random.Random(seed)
     held: set[int] = set()
     for label in sorted(set(examples.labels)):

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from edgesent.errors import ModelError
 from edgesent_train.weights import Floats
 
-_BATCH_TOKENS, _LONGEST_INPUT = 1024, 512
+_BATCH_TOKENS, _MAX_INPUT_LENGTH = 1024, 512
 
 
 def fastest_precision() -> torch.dtype:
@@ -62,8 +62,8 @@ class Teacher(_Transformer):
         if config.pad_token_id is None:
             config.pad_token_id = -1  # a decoder refuses batches without one
         self.labels = [config.id2label[at].removeprefix("LABEL_") for at in sorted(config.id2label)]
-        positions = getattr(config, "max_position_embeddings", _LONGEST_INPUT)
-        self._longest = min(self.tokenizer.model_max_length, positions, _LONGEST_INPUT)
+        positions = getattr(config, "max_position_embeddings", _MAX_INPUT_LENGTH)
+        self._longest = min(self.tokenizer.model_max_length, positions, _MAX_INPUT_LENGTH)
 
     def scores(self, texts: list[str]) -> Floats:
         """A text too long for the teacher gets the mean over its parts, weighted by length."""

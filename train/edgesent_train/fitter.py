@@ -15,7 +15,7 @@ from edgesent_train.network import IDS, TextNetwork
 from edgesent_train.settings import Settings
 from edgesent_train.weights import Floats
 
-_FEWEST_BATCH_ROWS = 8
+_MIN_BATCH_ROWS = 8
 # At full strength from the start, the perturbation would drown word vectors that are still small.
 _RAMP_STEPS = 500
 # An epoch ends on the running mean of its last steps' weights, which is steadier than the last.
@@ -33,7 +33,7 @@ class Fitter:
         self._sequences, self._targets = sequences, targets
         total = len(sequences)
         self._batch_rows = min(
-            settings.batch_rows, max(total // settings.fewest_steps, _FEWEST_BATCH_ROWS)
+            settings.batch_rows, max(total // settings.fewest_steps, _MIN_BATCH_ROWS)
         )
         self._optimizer = optimizer = keras.optimizers.Adam(
             _learning_rate(settings, sequences, self._batch_rows),

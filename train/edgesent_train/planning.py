@@ -14,7 +14,7 @@ _NEW_SHAPE = Shape(n=48, k=17, depth=2, embedding=48, vocabulary=12_000, window=
 _FROM_SCRATCH = Settings(batch_rows=64, learning_rate=0.006, perturbation=0, balance=1.0)
 # About a minute and a half of work.
 _WORDS_TO_READ = 4_000_000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 8
+_MIN_EPOCHS, _MAX_EPOCHS = 2, 8
 
 
 def plan_training(
@@ -26,5 +26,5 @@ def plan_training(
         shape = replace(_NEW_SHAPE, arch=architecture or _NEW_SHAPE.arch)
         settings, origin = shape.applied_to(_FROM_SCRATCH), Origin()
     words = sum(len(split_words(text)) for text in corpus.train.texts)
-    epochs = epochs or min(max(_WORDS_TO_READ // words, _FEWEST_EPOCHS), _MOST_EPOCHS)
+    epochs = epochs or min(max(_WORDS_TO_READ // words, _MIN_EPOCHS), _MAX_EPOCHS)
     return replace(settings, epochs=epochs, decay=True, keep_last=bool(parent), seed=seed), origin

@@ -12,9 +12,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from edgesent.errors import ModelError, check_format
+from edgesent.errors import ModelError
 from edgesent.examples import Examples
 from edgesent.files import write_atomically, write_json
+from edgesent.formats import migrate
 from edgesent.tokenizer import Tokenizer
 from edgesent_train.corpus import Corpus
 from edgesent_train.history import Epoch
@@ -70,8 +71,7 @@ class Run:
         if not (folder / "settings.json").is_file():
             raise ModelError(f"{folder} is not a run folder; `edgesent train` makes one")
         with reading(folder / "settings.json") as contents:
-            stored = orjson.loads(contents)
-            check_format(f"{folder} is a run folder", stored["format"], FORMAT_VERSION)
+            stored = migrate(orjson.loads(contents), f"{folder} is a run folder", FORMAT_VERSION)
             settings = Settings(**stored["settings"])
             settings = replace(settings, units=tuple(settings.units))
             return cls(folder, settings, tuple(stored["labels"]), stored["data"])

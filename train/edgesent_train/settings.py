@@ -13,8 +13,8 @@ DEFAULT_N, DEFAULT_K, DEFAULT_DEPTH = 128, 32, 3
 
 _MAX_UNITS = 1024
 _MAX_DEPTH = 8
-_FEWEST_PIECES = 100
-_WIDEST_WINDOW = 32
+_MIN_PIECES = 100
+_MAX_WINDOW = 32
 _NOT_FOR_USERS = (
     "batch_rows",
     "learning_rate",
@@ -83,12 +83,12 @@ class Settings:
     def __post_init__(self) -> None:
         if not 1 <= self.embedding_width <= _MAX_UNITS:
             raise EdgesentError(f"the embedding's width must be from 1 to {_MAX_UNITS}")
-        if self.vocabulary_size < _FEWEST_PIECES:
-            raise EdgesentError(f"the vocabulary must have room for {_FEWEST_PIECES} pieces")
-        if not 1 <= self.stride <= self.window <= _WIDEST_WINDOW:
+        if self.vocabulary_size < _MIN_PIECES:
+            raise EdgesentError(f"the vocabulary must have room for {_MIN_PIECES} pieces")
+        if not 1 <= self.stride <= self.window <= _MAX_WINDOW:
             raise EdgesentError(
                 f"the window is {self.window} and the stride {self.stride}; a window may be up to "
-                f"{_WIDEST_WINDOW} steps, and a longer stride than that would skip words"
+                f"{_MAX_WINDOW} steps, and a longer stride than that would skip words"
             )
 
 

@@ -13,9 +13,9 @@ from edgesent.metrics import Reals, log_loss, logit_a_label
 from edgesent_train.batching import Encoded
 from edgesent_train.weights import Floats, Layer, Weights
 
-_MOST_UNITS = 16
+_MAX_UNITS = 16
 # Half is seldom wrong, and a few dev rows would often choose less by chance.
-_SHARES, _LEAST_SHARE_UNLESS_PROVED, _ROWS_TO_PROVE_IT = np.linspace(0, 1, 11), 0.5, 1000
+_SHARES, _MIN_SHARE_UNLESS_PROVED, _ROWS_TO_PROVE_IT = np.linspace(0, 1, 11), 0.5, 1000
 _SHARPNESSES = np.geomspace(0.2, 5, 15)
 # Sums this small pass through tanh nearly unbent, and still span many steps of int8.
 _USUAL_SUM = 0.4
@@ -71,7 +71,7 @@ def fit_tally(pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats) -> 
     words, bias = regression.coef_.T * rarity[:, np.newaxis], regression.intercept_
 
     directions = np.linalg.svd(counts @ words, full_matrices=False)[2]
-    directions = directions[: min(max(len(bias) - 1, 1), _MOST_UNITS)]
+    directions = directions[: min(max(len(bias) - 1, 1), _MAX_UNITS)]
     words = words @ directions.T
     scale = np.quantile(np.abs(counts @ words), 0.9) / _USUAL_SUM
     logits = count(dev.sequences) @ words @ directions + bias
@@ -92,7 +92,7 @@ def _best_share(dev: Encoded, network: Reals, tally: Reals) -> float:
             for sharpness in _SHARPNESSES
         )
 
-    least = 0 if len(dev.truth) >= _ROWS_TO_PROVE_IT else _LEAST_SHARE_UNLESS_PROVED
+    least = 0 if len(dev.truth) >= _ROWS_TO_PROVE_IT else _MIN_SHARE_UNLESS_PROVED
     return float(min((share for share in _SHARES if share >= least), key=loss))
 
 

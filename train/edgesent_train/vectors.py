@@ -8,16 +8,16 @@ import numpy as np
 
 from edgesent.errors import DataError
 from edgesent.files import write_atomically
-from edgesent.tokenizer import LONGEST_WORD, split_words
+from edgesent.tokenizer import MAX_WORD_LENGTH, split_words
 from edgesent_train.weights import Floats
 
-_MOST_WORDS = 30_000
+_MAX_WORDS = 30_000
 _WIDTH_OF_VIEW = 96
 
 
 def commonest_words(texts: Iterable[str]) -> list[str]:
-    counts = Counter(w for text in texts for w in split_words(text) if len(w) <= LONGEST_WORD)
-    return [word for word, _ in counts.most_common(_MOST_WORDS)]
+    counts = Counter(w for text in texts for w in split_words(text) if len(w) <= MAX_WORD_LENGTH)
+    return [word for word, _ in counts.most_common(_MAX_WORDS)]
 
 
 def condensed(views: Floats) -> Floats:

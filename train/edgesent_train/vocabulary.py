@@ -8,14 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from edgesent.tokenizer import CONTINUATION, LONGEST_WORD, RESERVED_PIECES, split_words
+from edgesent.tokenizer import CONTINUATION, MAX_WORD_LENGTH, RESERVED_PIECES, split_words
 
 Pair = tuple[str, str]
 
 
 def learn_vocabulary(texts: Iterable[str], size: int) -> list[str]:
     counts = Counter(
-        word for text in texts for word in split_words(text) if len(word) <= LONGEST_WORD
+        word for text in texts for word in split_words(text) if len(word) <= MAX_WORD_LENGTH
     )
     spellings = {word: [word[0], *(CONTINUATION + c for c in word[1:])] for word in counts}
     letters: Counter[str] = Counter()

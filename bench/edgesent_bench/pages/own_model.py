@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from edgesent_bench.pages.markup import note, page, section, table, tag, with_interval
 
-_LONGEST_QUOTE = 600
+_MAX_QUOTE_LENGTH = 600
 
 
 def render(report: dict[str, Any]) -> bytes:
@@ -71,8 +71,8 @@ def _mistakes(mistakes: list[dict[str, Any]]) -> Element:
 
 
 def _quote(text: str) -> str:
-    more = len(text) - _LONGEST_QUOTE
-    return text if more <= 0 else f"{text[:_LONGEST_QUOTE]}… ({more:,} more characters)"
+    more = len(text) - _MAX_QUOTE_LENGTH
+    return text if more <= 0 else f"{text[:_MAX_QUOTE_LENGTH]}… ({more:,} more characters)"
 
 
 def _facts(report: dict[str, Any]) -> Element:

@@ -13,7 +13,7 @@ from edgesent_bench.peers.onnxruntime import session_for
 from edgesent_bench.peers.same_weights import TOKENIZER
 
 HUB_ID = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 
 
 def make(_: Examples, folder: Path) -> Contestant:
@@ -24,7 +24,7 @@ def make(_: Examples, folder: Path) -> Contestant:
     from edgesent_train.encoder import Teacher
 
     teacher, exported, path = Teacher(HUB_ID, torch.float32), folder / "float", folder / "int8"
-    teacher.tokenizer.backend_tokenizer.enable_truncation(_MOST_TOKENS)
+    teacher.tokenizer.backend_tokenizer.enable_truncation(_MAX_TOKENS)
     teacher.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
     model, example = teacher.model.cpu(), (torch.tensor([[101, 2204, 102]]),)
     with warnings.catch_warnings(action="ignore"):

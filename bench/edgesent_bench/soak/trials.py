@@ -25,7 +25,7 @@ from edgesent_bench.soak.flood import pour
 Figures = dict[str, Any]
 
 _TOPICS = Topics.of("kiosk")
-_LARGEST_GROWTH_MB, _LARGEST_FLOOD_GROWTH_MB = 2, 20
+_MAX_GROWTH_MB, _MAX_FLOOD_GROWTH_MB = 2, 20
 _WARM_UP_REQUESTS = 20_000
 _MB_A_MIB = 1.048576
 
@@ -149,7 +149,7 @@ def memory(setup: Setup) -> Figures:
         "unanswered": total - answered[True],
         "warm_mib": round(warm, 1),
         "growth_mb": round(growth, 2),
-        "passed": answered[True] == total and growth < _LARGEST_GROWTH_MB,
+        "passed": answered[True] == total and growth < _MAX_GROWTH_MB,
     }
 
 
@@ -179,7 +179,7 @@ def flood(setup: Setup) -> Figures:
         "dropped_by_the_broker": total - outcomes.total(),
         "before_mib": round(before, 1),
         "peak_mib": round(peak, 1),
-        "passed": recovered and (peak - before) * _MB_A_MIB < _LARGEST_FLOOD_GROWTH_MB,
+        "passed": recovered and (peak - before) * _MB_A_MIB < _MAX_FLOOD_GROWTH_MB,
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from edgesent.errors import EdgesentError
 from edgesent.examples import Examples
-from edgesent.files import filling, write_atomically, write_json
+from edgesent.files import atomic_dir, write_atomically, write_json
 from edgesent_bench.contestants import Contestant
 from edgesent_bench.measure import measure_briefly
 from edgesent_bench.pages import own_model
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
         from edgesent_convert.export import export
         from edgesent_train.fitting import add_tally, fit
 
-    with filling(out) as draft:
+    with atomic_dir(out) as draft:
         training = Run.start(draft / _RUN, corpus, settings, origin)
         fit(training, corpus)
         add_tally(training, corpus)

@@ -7,10 +7,10 @@ from itertools import islice
 from edgesent.agent.scorer import score
 from edgesent.agent.ticket import Ticket
 
-_MOST_TICKETS, _MOST_BYTES = 2_000, 4 << 20
+_MAX_TICKETS, _MAX_BYTES = 2_000, 4 << 20
 # Work is counted in characters, with this many more for each text.
 _TEXT_OVERHEAD = 32
-_MOST_WORK_IF_SMALL, _WORK_A_TURN = 2_048, 16_384
+_MAX_WORK_IF_SMALL, _WORK_A_TURN = 2_048, 16_384
 
 
 class Backlog:
@@ -25,10 +25,10 @@ class Backlog:
 
     @property
     def is_full(self) -> bool:
-        return len(self) >= _MOST_TICKETS or self._bytes >= _MOST_BYTES
+        return len(self) >= _MAX_TICKETS or self._bytes >= _MAX_BYTES
 
     def add(self, ticket: Ticket) -> None:
-        if sum(map(_work, ticket.request.texts)) <= _MOST_WORK_IF_SMALL:
+        if sum(map(_work, ticket.request.texts)) <= _MAX_WORK_IF_SMALL:
             self._small.append(ticket)
         else:
             # The least first, and to its end: each one finished makes room for another request.

@@ -13,7 +13,7 @@ from edgesent.mqtt.topics import Topics
 
 BIRTH_TOPIC = f"{HOME_ASSISTANT_ROOT}status"
 
-_LONGEST_TEXT = 255  # Home Assistant's limit on a state
+_MAX_TEXT_LENGTH = 255  # Home Assistant's limit on a state
 
 
 def discovery(topics: Topics, model_id: str) -> Message:
@@ -55,7 +55,7 @@ def _answers(topics: Topics) -> dict[str, dict[str, Any]]:
         } | more
 
     return {
-        "ask": {"platform": "text", "command_topic": topics.ask, "max": _LONGEST_TEXT, "qos": 1},
+        "ask": {"platform": "text", "command_topic": topics.ask, "max": _MAX_TEXT_LENGTH, "qos": 1},
         "label": from_state("sensor", "value_json.label", force_update=True),
         "confidence": from_state(
             "sensor", "(value_json.confidence * 100) | round(1)", unit_of_measurement="%"

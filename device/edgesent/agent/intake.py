@@ -12,7 +12,7 @@ from edgesent.mqtt.message import Message
 from edgesent.mqtt.transport import Connection
 
 # The broker's window should keep below these, but Mosquitto 2.0.11 widens it as we acknowledge.
-_MOST_HELD, _MOST_HELD_BYTES = 128, 16 << 20
+_MAX_HELD, _MAX_HELD_BYTES = 128, 16 << 20
 _RETRY_REFUSED_SECONDS = 30.0
 
 
@@ -27,7 +27,7 @@ class Intake:
 
     @property
     def is_full(self) -> bool:
-        return self._held >= _MOST_HELD or self._held_bytes >= _MOST_HELD_BYTES
+        return self._held >= _MAX_HELD or self._held_bytes >= _MAX_HELD_BYTES
 
     def take(self, scorer: Scorer) -> list[Ticket]:
         if not self._held and time.monotonic() >= self._reconnect_at:

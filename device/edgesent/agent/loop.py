@@ -27,8 +27,8 @@ from edgesent.mqtt.transport import connect
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.2
-_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 15.0
-_LEAST_SECONDS_BETWEEN_REPORTS = 1.0
+_FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 0.25, 15.0
+_MIN_SECONDS_BETWEEN_REPORTS = 1.0
 _STABLE_SECONDS = 2.0
 _STOPPING_SECONDS = 30.0
 
@@ -109,7 +109,7 @@ class Agent:
     def _keep_house(self, outlet: Outlet) -> None:
         self._reload_if_asked()
         waited = time.monotonic() - self._last_report
-        if self._needs_introducing and waited >= _LEAST_SECONDS_BETWEEN_REPORTS:
+        if self._needs_introducing and waited >= _MIN_SECONDS_BETWEEN_REPORTS:
             self._introduce(outlet)
         elif waited >= self._config.health_interval:
             self._report(outlet)
@@ -184,12 +184,12 @@ class Agent:
             log.warning("%s; trying again", error)
             self._systemd.notify(f"STATUS={error}")
         if self._has_namesake:
-            self._retry_seconds = _LONGEST_RETRY_SECONDS
+            self._retry_seconds = _MAX_RETRY_SECONDS
         elif time.monotonic() - self._online_since > _STABLE_SECONDS:
             self._retry_seconds = _FIRST_RETRY_SECONDS
         self._online_since, self._has_namesake = math.inf, False
         deadline = time.monotonic() + self._retry_seconds * random.uniform(0.5, 1)
-        self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
+        self._retry_seconds = min(2 * self._retry_seconds, _MAX_RETRY_SECONDS)
         while not self._stopping and (left := deadline - time.monotonic()) > 0:
             time.sleep(min(left, _TICK_SECONDS))
             self._systemd.feed_watchdog()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 _STRIKES = 3
-_MOST_SUSPECTS = 4_096
+_MAX_SUSPECTS = 4_096
 
 
 class Suspects:
@@ -18,7 +18,7 @@ class Suspects:
     def note_loss(self, unconfirmed: Iterable[int]) -> None:
         """The broker reads in order, so if it hung up on a reply, that was the oldest."""
         oldest = next((request for request in unconfirmed if not self.is_guilty(request)), None)
-        if oldest is None or len(self._strikes) >= _MOST_SUSPECTS:
+        if oldest is None or len(self._strikes) >= _MAX_SUSPECTS:
             self._strikes, self._limit = Counter(), _STRIKES
             return
         self._strikes[oldest] += 1

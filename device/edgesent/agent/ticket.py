@@ -8,7 +8,7 @@ from edgesent.errors import RequestError
 from edgesent.mqtt import wire
 from edgesent.mqtt.message import Message
 
-_LONGEST_REFUSAL = 1024
+_MAX_REFUSAL_LENGTH = 1024
 
 
 @dataclass(slots=True)
@@ -41,5 +41,5 @@ class Ticket:
     def refuse(self, code: str, why: str) -> None:
         """Put a short error in the place of a reply that the broker will not take."""
         self.request.error = RequestError(code, why)
-        if len(self.reply().payload) > _LONGEST_REFUSAL:
+        if len(self.reply().payload) > _MAX_REFUSAL_LENGTH:
             self.request.echo.clear()

@@ -12,7 +12,7 @@ from edgesent.errors import ConfigError
 NO_DATE_CHECK = ssl.VerifyFlags(0x200000)
 
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
-_LONGEST_CREDENTIAL = 65_535
+_MAX_CREDENTIAL_LENGTH = 65_535
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Broker:
         if config.username is not None and not config.username.isprintable():
             raise ConfigError("the username must be printable UTF-8")
         password = None if config.username is None else config.password()
-        if len(password or b"") > _LONGEST_CREDENTIAL:
-            raise ConfigError(f"the password has over {_LONGEST_CREDENTIAL:,} bytes")
+        if len(password or b"") > _MAX_CREDENTIAL_LENGTH:
+            raise ConfigError(f"the password has over {_MAX_CREDENTIAL_LENGTH:,} bytes")
         secure = scheme in ("mqtts", "wss")
         if not secure and (config.ca_file or config.cert_file or config.key_file):
             raise ConfigError(f"certificates are set, but {scheme}:// has no TLS; use {scheme}s://")

@@ -13,7 +13,7 @@ from edgesent.mqtt.transport import connect, exchange
 
 # Nothing marks the last retained message, so a pause has to.
 _QUIET_SECONDS = 0.5
-_LONGEST_SECONDS = 30.0
+_MAX_SECONDS = 30.0
 
 
 def list_agents(broker: Broker) -> list[dict[str, Any]]:
@@ -22,7 +22,7 @@ def list_agents(broker: Broker) -> list[dict[str, Any]]:
         connection.subscribe({f"{ROOT}+/status": 0, f"{ROOT}+/health": 0})
         connection.wait_until(lambda: connection.is_subscribed)
         started = last_news = time.monotonic()
-        while time.monotonic() < min(last_news + _QUIET_SECONDS, started + _LONGEST_SECONDS):
+        while time.monotonic() < min(last_news + _QUIET_SECONDS, started + _MAX_SECONDS):
             exchange([connection], _QUIET_SECONDS / 5)
             for message in connection.take_messages():
                 name, _, leaf = message.topic.removeprefix(ROOT).partition("/")

@@ -20,9 +20,9 @@ from edgesent.mqtt.broker import NO_DATE_CHECK, check_expiry
 from edgesent.mqtt.message import Message
 
 _READ_BYTES = 1 << 15
-_MOST_MESSAGES_AT_ONCE = 256
+_MAX_MESSAGES_AT_ONCE = 256
 # What lies past this in a packet is thrown away as it comes. The rest is still too large to pass.
-_LONGEST_PACKET = 2 * MAX_REQUEST_BYTES
+_MAX_PACKET_BYTES = 2 * MAX_REQUEST_BYTES
 
 _PUBACK, _PACKET_IDS = b"\x40\x02", 65_535
 _RESPONSE_TOPIC, _CORRELATION_DATA = 0x08, 0x09
@@ -84,9 +84,11 @@ class PahoClient(paho.Client):
             self._unread = io.BytesIO(received)
             while self._sock is not None and self._unread.tell() < len(received):
                 self.loop_read()
-            del self._in_packet["packet"][_LONGEST_PACKET:]
+            del self._in_packet["packet"][_MAX_PACKET_BYTES:]
             total += len(received)
-            self.may_have_more = total > _LONGEST_PACKET or len(self.inbox) > _MOST_MESSAGES_AT_ONCE
+            self.may_have_more = (
+                total > _MAX_PACKET_BYTES or len(self.inbox) > _MAX_MESSAGES_AT_ONCE
+            )
             if len(received) < _READ_BYTES and type(self._sock) is socket.socket:
                 break
 

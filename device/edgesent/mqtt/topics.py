@@ -10,9 +10,9 @@ from edgesent.machine import default_name
 ROOT = "edgesent/"
 ONLINE, OFFLINE = b"online", b"offline"
 
-_LONGEST_NAME = 100
+_MAX_NAME_LENGTH = 100
 # Brokers drop a client that publishes to a topic past their own limits.
-_LONGEST_TOPIC, _DEEPEST_TOPIC = 512, 32
+_MAX_TOPIC_LENGTH, _DEEPEST_TOPIC = 512, 32
 # Wildcards, and what MQTT lets a receiver hang up on: controls, surrogates and noncharacters.
 _PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
 _FORBIDDEN = re.compile(f"[+#\0-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufeff{_PLANE_ENDS}]")
@@ -35,10 +35,10 @@ class Topics:
         """The topics of the agent or pool with this name, by default the machine's."""
         if name is None:
             name = default_name()
-        if "/" in name or len(name) > _LONGEST_NAME or not is_plain_topic(name):
+        if "/" in name or len(name) > _MAX_NAME_LENGTH or not is_plain_topic(name):
             raise ConfigError(
-                f"the name {name[:_LONGEST_NAME]!r} cannot be part of a topic: "
-                f"use 1 to {_LONGEST_NAME} printable characters, without /, + or #"
+                f"the name {name[:_MAX_NAME_LENGTH]!r} cannot be part of a topic: "
+                f"use 1 to {_MAX_NAME_LENGTH} printable characters, without /, + or #"
             )
         leaves = ("request", "reply", "scored", "status", "health", "ask", "state")
         return cls(name, *(f"{ROOT}{name}/{leaf}" for leaf in leaves))
@@ -46,7 +46,7 @@ class Topics:
 
 def is_plain_topic(topic: str) -> bool:
     return (
-        0 < len(topic) <= _LONGEST_TOPIC
+        0 < len(topic) <= _MAX_TOPIC_LENGTH
         and topic.count("/") < _DEEPEST_TOPIC
         and _FORBIDDEN.search(topic) is None
     )

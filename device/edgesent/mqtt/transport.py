@@ -27,7 +27,7 @@ _NOT_VALID_YET = 9  # OpenSSL's code
 _PUBLISH_REFUSALS = {0x87: "not authorized", 0x90: "bad topic", 0x95: TOO_LARGE, 0x97: "over quota"}
 _ANSWER_SECONDS, _UPKEEP_SECONDS = 5.0, 0.05
 _SESSION_SECONDS = 7 * 24 * 3600
-_MOST_IN_FLIGHT = 64
+_MAX_IN_FLIGHT = 64
 _PUBLISH_OVERHEAD = 16  # bytes of a packet that are not its topic, payload or correlation data
 _REFUSAL_CAUSES = {
     "Bad user name or password": "wrong user name or password",
@@ -251,7 +251,7 @@ class Connection:
             options["clean_start"] = not identity.keep_session
             options["properties"] = _properties(
                 PacketTypes.CONNECT,
-                ReceiveMaximum=_MOST_IN_FLIGHT,
+                ReceiveMaximum=_MAX_IN_FLIGHT,
                 SessionExpiryInterval=_SESSION_SECONDS if identity.keep_session else 0,
             )
         try:
@@ -285,8 +285,8 @@ class Connection:
             return
         self._accepted = True
         self._largest_packet = getattr(limits, "MaximumPacketSize", self._largest_packet)
-        most = getattr(limits, "ReceiveMaximum", _MOST_IN_FLIGHT)
-        self._client.most_in_flight = min(most, _MOST_IN_FLIGHT)
+        most = getattr(limits, "ReceiveMaximum", _MAX_IN_FLIGHT)
+        self._client.most_in_flight = min(most, _MAX_IN_FLIGHT)
 
     def _on_disconnect(self, _c: Any, _u: Any, flags: Any, verdict: ReasonCode, _p: Any) -> None:
         if flags.is_disconnect_packet_from_server:

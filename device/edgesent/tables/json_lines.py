@@ -10,7 +10,7 @@ import orjson
 from edgesent.errors import DataError
 from edgesent.tables import Table, plain, typed_row
 
-_MOST_COLUMNS = 1000
+_MAX_COLUMNS = 1000
 # orjson would round such a number, and it may be an id.
 _LONG_NUMBER = re.compile(r"\d{19}")
 
@@ -20,8 +20,8 @@ def read(source: str, lines: Callable[[], Iterable[str]]) -> Table:
     keys: dict[str, Any] = {}
     for _, record in _records(source, lines()):
         keys |= record
-        if len(keys) > _MOST_COLUMNS:
-            raise DataError(f"{source} has over {_MOST_COLUMNS:,} different keys")
+        if len(keys) > _MAX_COLUMNS:
+            raise DataError(f"{source} has over {_MAX_COLUMNS:,} different keys")
     if not keys:
         raise DataError(f"{source} has no rows")
     spellings: dict[str, list[str]] = {}

@@ -12,7 +12,7 @@ from edgesent.tables import LABEL_COLUMNS, TEXT_COLUMNS, ReadOptions, Row, Table
 log = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
 
 
 def known_names(options: ReadOptions) -> set[str]:
@@ -60,7 +60,7 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     grid, known = [row.cells for row in sample], known_names(options)
     hits = [
         sum(plain(cell) in known and not is_number(cell) for cell in cells)
-        for cells in grid[:_MOST_TITLE_ROWS]
+        for cells in grid[:_MAX_TITLE_ROWS]
     ]
     if hits[0] >= 2 or grid[0] in (["0", "1"], ["", "0", "1"]):  # pandas's names for no names
         return 0, True

@@ -15,8 +15,8 @@ from edgesent.errors import DataError
 from edgesent.tables import ReadOptions, Row, Table, plain, typed_row
 from edgesent.tables.layout import tabulate
 
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_576, 16_384, 32_767
-_LARGEST_EXACT_NUMBER = 10**15
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CELL_LENGTH = 1_048_576, 16_384, 32_767
+_MAX_EXACT_NUMBER = 10**15
 
 
 def read(source: str, file: BinaryIO, options: ReadOptions) -> Table:
@@ -28,10 +28,14 @@ def write(table: Table, file: BinaryIO, scratch: Path) -> None:
     book = xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
     sheet = book.add_worksheet()
     for down, (line, cells, values) in enumerate(chain([Row(1, table.columns)], table.rows)):
-        if down >= _MOST_ROWS or len(cells) > _MOST_COLUMNS or max(map(len, cells)) > _LONGEST_CELL:
+        if (
+            down >= _MAX_ROWS
+            or len(cells) > _MAX_COLUMNS
+            or max(map(len, cells)) > _MAX_CELL_LENGTH
+        ):
             raise DataError(
-                f"{table.source}, line {line}: a sheet holds only {_MOST_ROWS:,} rows, and a cell "
-                f"{_LONGEST_CELL:,} characters; write a .csv file instead"
+                f"{table.source}, line {line}: a sheet holds only {_MAX_ROWS:,} rows, and a cell "
+                f"{_MAX_CELL_LENGTH:,} characters; write a .csv file instead"
             )
         for across, (cell, value) in enumerate(zip(cells, values or cells, strict=True)):
             if _is_native(value):
@@ -44,7 +48,7 @@ def write(table: Table, file: BinaryIO, scratch: Path) -> None:
 def _is_native(value: object) -> bool:
     if isinstance(value, datetime.date):
         return getattr(value, "tzinfo", None) is None
-    return isinstance(value, int | float) and abs(value) < _LARGEST_EXACT_NUMBER
+    return isinstance(value, int | float) and abs(value) < _MAX_EXACT_NUMBER
 
 
 def _grid(source: str, file: BinaryIO, name: str | None) -> Iterator[Row]:

@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edgesent.files import replacing
+from edgesent.files import atomic_file
 from edgesent.tables import Table, delimited, json_lines
 from edgesent.tables.opening import JSON_SUFFIXES, format_of, is_gzipped
 
@@ -13,7 +13,7 @@ from edgesent.tables.opening import JSON_SUFFIXES, format_of, is_gzipped
 def write_table(table: Table, path: Path, added: list[type]) -> None:
     """`path` appears only when it is whole. The last columns have the `added` types."""
     suffix = format_of(path, "write")
-    with replacing(path) as file:
+    with atomic_file(path) as file:
         if suffix == ".xlsx":
             from edgesent.tables import workbook
 

@@ -17,7 +17,7 @@ from edgesent_train.softlabels import SoftLabels
 from recipes.sources import Language
 from recipes.steps import as_examples
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 STUDENT = Settings(
     batch_rows=256,
     learning_rate=0.004,

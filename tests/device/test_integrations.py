@@ -18,7 +18,7 @@ from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
 from support.mqtt import Caller
 
-STORED_MODEL = Path(__file__).with_name("stored") / "model-1.tflite"
+STORED_MODEL = Path(__file__).parents[1] / "stored" / "model-1.tflite"
 
 
 def test_listening_scores_a_field_and_copies_only_what_is_kept(mosquitto, start_agent, keep):

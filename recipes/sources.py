@@ -56,7 +56,7 @@ def emoji_words() -> list[str]:
 
 def cases(language: str) -> Subjects:
     """The model-labelled tests, by kind of input."""
-    path = _RECIPES.parents[1] / "tests" / "cases" / f"{language}.jsonl"
+    path = _RECIPES.parent / "tests" / "cases" / f"{language}.jsonl"
     kinds: Subjects = {}
     for row in map(orjson.loads, path.read_bytes().splitlines()):
         kinds.setdefault(row["kind"], []).append((row["text"], _RATINGS[row["label"]]))

@@ -18,7 +18,7 @@ from edgesent_train.network import Network
 from edgesent_train.run import Run
 from support.tools import output_of, require
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 UV = find_uv_bin()
 
 

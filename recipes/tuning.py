@@ -13,7 +13,7 @@ from edgesent_train.batching import batches_by_length
 from edgesent_train.encoder import fastest_precision
 from recipes.sources import Rated
 
-_BATCH_ROWS, _MOST_TOKENS, _WARM_UP_SHARE = 32, 128, 0.08
+_BATCH_ROWS, _MAX_TOKENS, _WARM_UP_SHARE = 32, 128, 0.08
 
 
 def tune(
@@ -27,7 +27,7 @@ def tune(
     )
     model.base_model.embeddings.requires_grad_(False)
     model.base_model.encoder.layer[: layers.start].requires_grad_(False)
-    ids = tokenizer([text for text, _ in rows], truncation=True, max_length=_MOST_TOKENS).input_ids
+    ids = tokenizer([text for text, _ in rows], truncation=True, max_length=_MAX_TOKENS).input_ids
     targets = torch.tensor([[1 - rating, rating] for _, rating in rows])
     batches = batches_by_length(ids, _BATCH_ROWS, np.random.default_rng(0))
 

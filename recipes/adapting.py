@@ -19,7 +19,7 @@ from edgesent_bench.results import RECORDS
 from edgesent_train.corpus import identity, load_corpus
 from recipes.steps import run
 
-_SIZES, _MOST_TEST_ROWS = (500, 2500), 2500
+_SIZES, _MAX_TEST_ROWS = (500, 2500), 2500
 _FASTTEXT_EPOCHS = (5, 25, 100)
 _STARS = {"1": "negative", "2": "negative", "3": "neutral", "4": "positive", "5": "positive"}
 
@@ -45,7 +45,7 @@ def _try(examples: Examples, size: int, folder: Path) -> dict[str, float]:
     pairs = zip(examples.texts, examples.labels, strict=True)
     rows = list({identity(text): {"text": text, "label": label} for text, label in pairs}.values())
     random.Random(0).shuffle(rows)
-    tested = min(_MOST_TEST_ROWS, len(rows) - max(_SIZES))
+    tested = min(_MAX_TEST_ROWS, len(rows) - max(_SIZES))
     data, built = folder / "data", folder / "built"
     for split, part in {"test": rows[:tested], "train": rows[tested:][:size]}.items():
         write_atomically(data / f"{split}.jsonl", b"\n".join(map(orjson.dumps, part)))

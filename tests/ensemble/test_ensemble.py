@@ -21,7 +21,7 @@ from edgesent_ensemble.training import train
 from edgesent_train.corpus import load_corpus
 from support.corpora import TOPIC_WORDS, make_reviews, write_json_lines, write_reviews
 
-STORED = Path(__file__).with_name("stored") / "ensemble-1"
+STORED = Path(__file__).parents[1] / "stored" / "ensemble-1"
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from edgesent.config import AgentConfig, CallerConfig, load_config
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.topics import check_filter, filters_overlap
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_a_format_1_file_gives_every_setting_with_paths_beside_it():

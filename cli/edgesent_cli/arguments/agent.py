@@ -1,0 +1,41 @@
+"""The arguments of `serve`, `ask`, `status` and `doctor`."""
+
+from edgesent.config import AgentConfig, CallerConfig
+from edgesent_cli.arguments.common import (
+    AddCommand,
+    add_json,
+    add_settings,
+    positive_int,
+    positive_seconds,
+)
+
+
+def add_commands(command: AddCommand) -> None:
+    serve = command("serve", "answer MQTT requests")
+    add_settings(serve, AgentConfig)
+
+    ask = command("ask", "send one request to an agent and print its reply")
+    ask.add_argument("texts", nargs="+", metavar="TEXT")
+    add_settings(ask, CallerConfig)
+    ask.add_argument(
+        "--timeout",
+        type=positive_seconds,
+        default=10.0,
+        metavar="SECONDS",
+        help="default: %(default)s",
+    )
+    ask.add_argument(
+        "--tries",
+        type=positive_int,
+        default=3,
+        help="times to send it in that time (default: %(default)s)",
+    )
+    add_json(ask)
+
+    status = command("status", "list the agents on a broker")
+    add_settings(status, CallerConfig)
+    add_json(status)
+
+    doctor = command("doctor", "check the runtime, model, settings, clock and broker")
+    add_settings(doctor, AgentConfig)
+    doctor.add_argument("--offline", action="store_true", help="do not try the broker")

@@ -1,0 +1,60 @@
+"""The arguments of `bench`, `report` and `soak`."""
+
+from pathlib import Path
+
+from edgesent_cli.arguments.common import (
+    DATA_HELP,
+    AddCommand,
+    add_json,
+    add_model,
+    add_out,
+    add_reading,
+    positive_int,
+)
+
+
+def add_commands(command: AddCommand) -> None:
+    bench = command("bench", "measure speed and memory")
+    bench.add_argument("models", nargs="*", metavar="MODEL", help="default: the bundled ones")
+    bench.add_argument("--data", metavar="DATA", help=f"the texts to time: {DATA_HELP}")
+    bench.add_argument(
+        "--peers",
+        type=Path,
+        metavar="RUN",
+        help="give the peers this run's weights, in place of the paper's trapezoid",
+    )
+    bench.add_argument(
+        "--without",
+        action="extend",
+        nargs="+",
+        default=[],
+        choices=("peers", "onnxruntime", "stock", "fasttext", "distilbert"),
+        help="leave out all the peers, or these",
+    )
+    bench.add_argument("--rounds", type=positive_int, default=5, help="default: %(default)s")
+    add_out(bench, "the results, as JSON")
+    add_reading(bench)
+
+    report = command(
+        "report", "turn results into one page: the trapezoid against the normal network"
+    )
+    report.add_argument(
+        "results", type=Path, nargs="+", metavar="FILE", help="from `bench` or `ensemble evaluate`"
+    )
+    add_out(report, "an .html page, or an .svg chart of accuracy against time", "PAGE")
+
+    soak = command("soak", "put an agent through faults and load, on a Mosquitto of its own")
+    soak.add_argument(
+        "trials",
+        nargs="*",
+        metavar="TRIAL",
+        help="restarts, pool, memory, flood, fuzz (default: all)",
+    )
+    soak.add_argument(
+        "--percent",
+        type=positive_int,
+        default=100,
+        help="of each trial's full size (default: %(default)s)",
+    )
+    add_model(soak)
+    add_json(soak)

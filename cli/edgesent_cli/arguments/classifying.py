@@ -1,0 +1,30 @@
+"""The arguments of `demo`, `predict`, `evaluate` and `inspect`."""
+
+from edgesent_cli.arguments.common import (
+    DATA_HELP,
+    MODEL_HELP,
+    AddCommand,
+    add_json,
+    add_model,
+    add_predicting,
+    add_reading,
+)
+
+
+def add_commands(command: AddCommand) -> None:
+    demo = command("demo", "run a broker, an agent and some requests on this machine")
+    add_model(demo)
+
+    predict = command("predict", "label texts, or the rows of a file")
+    add_predicting(predict)
+    add_model(predict)
+
+    evaluate = command("evaluate", "measure a model on labelled texts")
+    evaluate.add_argument("data", metavar="DATA", help=DATA_HELP)
+    add_model(evaluate)
+    add_reading(evaluate)
+    add_json(evaluate)
+
+    inspect = command("inspect", "show what a model file holds")
+    inspect.add_argument("model", nargs="?", default="en", metavar="MODEL", help=MODEL_HELP)
+    add_json(inspect)

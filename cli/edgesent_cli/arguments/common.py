@@ -1,0 +1,101 @@
+"""Arguments that several commands take."""
+
+import argparse
+import dataclasses
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from edgesent.config import CallerConfig
+from edgesent_train.settings import Settings
+
+AddCommand = Callable[[str, str], argparse.ArgumentParser]
+"""Adds a command, given its name and summary."""
+
+FILE_HELP = "a CSV, Excel, JSON Lines or Parquet file"
+DATA_HELP = f"{FILE_HELP}, a folder of splits or of classes, sst2, imdb, or a hub dataset id"
+MODEL_HELP = "a model file, or a shipped model: en (the default) or zh"
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="en", help=MODEL_HELP)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, one object a line")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=Settings.seed, help="default: %(default)s")
+
+
+def add_out(
+    parser: argparse.ArgumentParser, what: str, metavar: str = "FILE", required: bool = True
+) -> None:
+    parser.add_argument("--out", type=Path, required=required, metavar=metavar, help=what)
+    parser.add_argument("--force", action="store_true", help="replace an earlier result")
+
+
+def add_predicting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("texts", nargs="*", metavar="TEXT", help="default: lines of standard input")
+    parser.add_argument("--file", type=Path, help=f"a .txt file of lines, or {FILE_HELP}")
+    add_out(parser, "write its rows here, with their results", required=False)
+    add_reading(parser, labelled=False)
+    add_json(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig], **helps: str) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="these settings, as TOML")
+    for setting in dataclasses.fields(config):
+        kind, purpose = setting.metadata["kind"], setting.metadata["help"]
+        options: dict[str, Any] = {"metavar": setting.metadata["metavar"]}
+        if kind is bool:
+            options = {"action": argparse.BooleanOptionalAction}
+        elif kind is tuple:
+            options |= {"action": "extend", "nargs": "+"}
+        default = f" (default: {setting.default})" if setting.default else ""
+        options["help"] = helps.get(setting.name, purpose + default)
+        parser.add_argument(f"--{setting.name.replace('_', '-')}", **options)
+
+
+def add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
+    parser.add_argument("--text-column", metavar="NAME")
+    if labelled:
+        parser.add_argument("--label-column", metavar="NAME")
+    else:
+        parser.set_defaults(label_column=None)
+    parser.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the columns have names"
+    )
+    parser.add_argument("--delimiter", type=_delimiter, metavar="SIGN", help=", ; | or tab")
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
+    parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
+
+
+def _delimiter(text: str) -> str:
+    if text not in (",", ";", "|", "tab"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of , ; | and tab")
+    return text.replace("tab", "\t")
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**31 - 1}")
+    return int(text)
+
+
+def positive_seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return seconds

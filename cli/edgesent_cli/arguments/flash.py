@@ -1,0 +1,14 @@
+"""The arguments of `flash`."""
+
+from edgesent.config import AgentConfig
+from edgesent_cli.arguments.common import AddCommand, add_out, add_settings
+
+
+def add_commands(command: AddCommand) -> None:
+    flash = command("flash", "prepare a Raspberry Pi's card, so that it boots into an agent")
+    flash.add_argument(
+        "target", nargs="?", metavar="TARGET", help="a mounted boot partition, .img or .img.xz"
+    )
+    add_out(flash, "the new .img; with no TARGET, a folder to copy to a Pi", "PATH", False)
+    flash.add_argument("--dry-run", action="store_true", help="show the plan, and change nothing")
+    add_settings(flash, AgentConfig)

@@ -1,0 +1,102 @@
+"""The arguments of `build`, `train`, `teach`, `vectors` and `convert`."""
+
+import argparse
+from pathlib import Path
+
+from edgesent_cli.arguments.common import (
+    DATA_HELP,
+    FILE_HELP,
+    AddCommand,
+    add_out,
+    add_reading,
+    add_seed,
+    positive_int,
+)
+from edgesent_train.settings import ARCHITECTURES, Settings, Shape
+
+
+def add_commands(command: AddCommand) -> None:
+    build = command("build", "make your own model from labelled texts, and say whether it helped")
+    build.add_argument("data", metavar="DATA", help=DATA_HELP)
+    add_out(build, "the folder for the model and its report", "DIR")
+    start = build.add_mutually_exclusive_group()
+    start.add_argument(
+        "--from", dest="parent", metavar="RUN", help="en, zh or a run (default: by the language)"
+    )
+    start.add_argument("--arch", choices=ARCHITECTURES, help="train this network from scratch")
+    build.add_argument("--epochs", type=positive_int, help="default: by the amount of text")
+    add_seed(build)
+    add_reading(build)
+
+    train = command("train", "fit a network to labelled texts; run it again to resume")
+    train.add_argument("data", metavar="DATA", help=DATA_HELP)
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run folder")
+    train.add_argument(
+        "--soft-labels",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="also learn from these files of `edgesent teach`",
+    )
+    origin = train.add_mutually_exclusive_group()
+    origin.add_argument(
+        "--vectors", type=Path, metavar="FILE", help="start from word vectors, in word2vec's text"
+    )
+    origin.add_argument(
+        "--from", dest="parent", metavar="RUN", help="adapt a trained network: en, zh or a run"
+    )
+    train.add_argument(
+        "--epochs",
+        type=positive_int,
+        default=Settings.epochs,
+        help="at most (default: %(default)s)",
+    )
+    add_seed(train)
+    add_reading(train)
+    _add_shape(train)
+
+    teach = command("teach", "have a transformer label texts; run it again to resume")
+    _add_teaching(teach, "a sequence classifier", "the soft labels")
+    teach.add_argument(
+        "--labels", nargs="+", metavar="NAME", help="new names for the teacher's labels, in order"
+    )
+
+    vectors = command("vectors", "take vectors for the commonest words from a transformer")
+    _add_teaching(vectors, "a text encoder", "the vectors, in word2vec's text format")
+
+    convert = command("convert", "turn a run folder into a verified model file")
+    convert.add_argument("run", type=Path, metavar="RUN")
+    add_out(convert, "the model file")
+    convert.add_argument(
+        "--quantize", choices=("int8", "float32"), default="int8", help="default: %(default)s"
+    )
+
+
+def _add_shape(parser: argparse.ArgumentParser) -> None:
+    """None has a default here, so that `train` can tell whether any was given."""
+    group = parser.add_argument_group("the network's shape")
+    group.add_argument("--arch", choices=ARCHITECTURES, help=f"default: {Shape.arch}")
+    for name, purpose in {
+        "n": "units in the first layer",
+        "k": "each trapezoid layer has K-1 units fewer than the last",
+        "depth": "layers",
+        "embedding": "numbers for each piece of the vocabulary",
+        "vocabulary": "pieces, at most",
+        "window": "steps below whose mean an upper layer reads",
+        "stride": "steps by which that window moves",
+    }.items():
+        flags = [f"-{name.upper()}"] * (len(name) == 1) + [f"--{name}"]
+        group.add_argument(*flags, type=int, help=f"{purpose} (default: {getattr(Shape, name)})")
+
+
+def _add_teaching(parser: argparse.ArgumentParser, teacher: str, out: str) -> None:
+    parser.add_argument(
+        "texts", type=Path, metavar="TEXTS", help=f"a .txt file of lines, or {FILE_HELP}"
+    )
+    parser.add_argument(
+        "--teacher", required=True, metavar="MODEL", help=f"{teacher}: a hub id or a folder"
+    )
+    add_out(parser, out)
+    add_reading(parser, labelled=False)
