@@ -22,12 +22,23 @@ _SPREADSHEET_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!",
 class Examples:
     texts: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
+    # orjson omits a name that starts with "_", so run folders and fingerprints do not hold this.
+    _row_numbers: list[int] = field(default_factory=list, compare=False)
+
+    @property
+    def row_numbers(self) -> list[int]:
+        """Each text's row in its file, as a spreadsheet numbers it. Empty if there is no file."""
+        return self._row_numbers
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def select(self, indices: list[int]) -> "Examples":
-        return Examples([self.texts[i] for i in indices], [self.labels[i] for i in indices])
+        return Examples(
+            [self.texts[i] for i in indices],
+            [self.labels[i] for i in indices],
+            [self.row_numbers[i] for i in indices if self.row_numbers],
+        )
 
 
 def read_examples(path: Path, options: ReadOptions) -> Examples:
@@ -55,7 +66,11 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
     _check_quotes(table, rows, label_at)
     examples = Examples()
     left_out: Counter[str] = Counter()
-    for _, cells, _ in rows:
+    line_breaks = 0
+    for line, cells, _ in rows:
+        number = line - line_breaks
+        if table.delimiter:
+            line_breaks += sum(c.count("\n") + c.count("\r") - c.count("\r\n") for c in cells)
         text, label = cells[text_at], cells[label_at]
         if fault := fault_of(text):
             left_out[fault] += 1
@@ -66,6 +81,7 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
         else:
             examples.texts.append(text)
             examples.labels.append(label)
+            examples.row_numbers.append(number)
     origin = f"text from {text_column!r}, labels from {label_column!r}"
     report_reading(table, len(examples), origin, left_out)
     return examples, replace(options, text_column=text_column, label_column=label_column)

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 
+import orjson
 import pyarrow.parquet
 import pytest
 import xlsxwriter
@@ -68,6 +69,13 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_table_reads_the_same_however_it_was_saved(read, variant):
     assert read(VARIANTS[variant]) == CLEAN
+
+
+def test_examples_know_their_rows_as_a_spreadsheet_numbers_them(read):
+    examples = read('Feedback\n\ntext,label\n"one\r\ntwo",1\n,0\n\nthree,0\nfour,1\n')
+    assert examples.row_numbers == [4, 7, 8]
+    assert examples.select([2, 0]).row_numbers == [8, 4]
+    assert orjson.loads(orjson.dumps(examples)).keys() == {"texts", "labels"}
 
 
 def test_gzipped_json_lines_read_like_csv(read):
