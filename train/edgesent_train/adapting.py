@@ -12,6 +12,7 @@ from edgesent.labels import class_indices, name_classes
 from edgesent.tokenizer import MAX_WORD_LENGTH, Tokenizer, split_words
 from edgesent_train.corpus import Corpus
 from edgesent_train.origin import Origin
+from edgesent_train.privacy import allowed_words
 from edgesent_train.run import SHIPPED, Run
 from edgesent_train.settings import Settings
 
@@ -19,7 +20,7 @@ _TEXTS_TO_JUDGE_BY = 2000
 # Other languages in the same script share many short words with a model's own.
 _MIN_KNOWN_SHARE = 0.65
 _MIN_GAP = 0.15
-_MAX_NEW_WORDS, _MIN_TEXTS_WITH_WORD = 1000, 3
+_MAX_NEW_WORDS = 1000
 
 
 def shipped_run_for(texts: Sequence[str]) -> Run | None:
@@ -76,12 +77,12 @@ def origin_from(parent: Run, corpus: Corpus) -> Origin:
 
 
 def _new_words(texts: Sequence[str], tokenizer: Tokenizer) -> list[str]:
-    """Numbers stay spelt out, so that no phone or order number enters the model file."""
-    known = set(tokenizer.pieces)
+    documents = [split_words(text) for text in dict.fromkeys(texts)]
+    new = allowed_words(documents) - set(tokenizer.pieces)
     counts = Counter(
         word
-        for text in dict.fromkeys(texts)
-        for word in dict.fromkeys(split_words(text))
-        if word not in known and len(word) <= MAX_WORD_LENGTH and not any(map(str.isdigit, word))
+        for words in documents
+        for word in dict.fromkeys(words)
+        if word in new and len(word) <= MAX_WORD_LENGTH
     )
-    return [w for w, n in counts.most_common(_MAX_NEW_WORDS) if n >= _MIN_TEXTS_WITH_WORD]
+    return [word for word, _ in counts.most_common(_MAX_NEW_WORDS)]
