@@ -5,7 +5,7 @@ import logging
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,8 +40,14 @@ class Corpus:
     taught: SoftLabels
 
     def fingerprint(self) -> str:
-        splits = [self.train, self.dev, self.test, *([self.taught] if self.taught else [])]
+        labelled = map(as_stored, (self.train, self.dev, self.test))
+        splits = [*labelled, *([self.taught] if self.taught else [])]
         return hashlib.sha256(orjson.dumps(splits, option=orjson.OPT_SERIALIZE_NUMPY)).hexdigest()
+
+
+def as_stored(examples: Examples) -> dict[str, list[str]]:
+    """What a run folder keeps of some rows. Their places in the user's file may change."""
+    return {"texts": examples.texts, "labels": examples.labels}
 
 
 def load_corpus(
@@ -78,9 +84,8 @@ def load_corpus(
 
 def _respelt(split: str, examples: Examples, classes: Sequence[str]) -> Examples:
     try:
-        return Examples(
-            examples.texts, [classes[i] for i in class_indices(examples.labels, classes)]
-        )
+        indices = class_indices(examples.labels, classes)
+        return replace(examples, labels=[classes[index] for index in indices])
     except DataError as error:
         raise DataError(f"in the {split} split, {error}") from None
 

@@ -17,7 +17,7 @@ from edgesent.examples import Examples
 from edgesent.files import write_atomically, write_json
 from edgesent.formats import migrate
 from edgesent.tokenizer import Tokenizer
-from edgesent_train.corpus import Corpus
+from edgesent_train.corpus import Corpus, as_stored
 from edgesent_train.history import Epoch
 from edgesent_train.origin import Origin
 from edgesent_train.settings import Settings
@@ -60,7 +60,8 @@ class Run:
         pieces = origin.pieces or learn_vocabulary(texts, settings.vocabulary_size)
         arrays = origin.arrays(pieces)  # before anything is written, since it may fail
         write_json(folder / "settings.json", stored)
-        write_json(folder / "held_out.json", {"dev": corpus.dev, "test": corpus.test})
+        held_out = {"dev": as_stored(corpus.dev), "test": as_stored(corpus.test)}
+        write_json(folder / "held_out.json", held_out)
         if arrays:
             write_arrays(folder / "origin.npz", arrays)
         write_json(folder / "tokenizer.json", Tokenizer(pieces).describe())
