@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import orjson
 
@@ -16,8 +17,11 @@ from edgesent_train.corpus import identity
 NEUTRAL = 0.5
 Rated = tuple[str, float]
 """A text, and the chance that it is positive."""
-Subjects = dict[str, list[Rated]]
+Labelled = tuple[str, str]
+Truth = TypeVar("Truth", float, str)
+Subjects = dict[str, list[tuple[str, Truth]]]
 
+_Row = TypeVar("_Row")
 _RATINGS = {"negative": 0.0, "neutral": NEUTRAL, "positive": 1.0}
 _RECIPES = Path(__file__).parent
 
@@ -34,13 +38,20 @@ class Sources:
         examples = read_examples(self._path(name), ReadOptions("text", "label"))
         return list(zip(examples.texts, map(float, examples.labels), strict=True))
 
+    def named(self, name: str) -> list[Labelled]:
+        """The rows that have a label, of a corpus whose labels are words."""
+        examples = read_examples(self._path(name), ReadOptions("text", "label"))
+        return list(zip(examples.texts, examples.labels, strict=True))
+
     def neutral(self, name: str) -> list[Rated]:
         return [(text, NEUTRAL) for text in self.texts(f"{name}-neutral")]
 
     def _path(self, name: str) -> Path:
         path = self.folder / f"{name}.jsonl.gz"
         if not path.is_file():
-            raise DataError(f"{path} is missing; it comes from {self.credits[path.parent.name]}")
+            raise DataError(
+                f"{path} is missing; it comes from {self.credits[name.partition('/')[0]]}"
+            )
         return path
 
 
@@ -48,6 +59,11 @@ def written(name: str) -> list[Rated]:
     """Rows that a language model wrote and labelled for these recipes."""
     examples = read_examples(_RECIPES / "written" / f"{name}.tsv", ReadOptions("text", "label"))
     return list(zip(examples.texts, map(_RATINGS.__getitem__, examples.labels), strict=True))
+
+
+def labelled(rows: Iterable[Rated]) -> list[Labelled]:
+    labels = {rating: label for label, rating in _RATINGS.items()}
+    return [(text, labels[rating]) for text, rating in rows]
 
 
 def emoji_words() -> list[str]:
@@ -67,41 +83,41 @@ class Reserved:
     """Texts that nothing may learn from."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._identities = set(map(identity, texts))
+        self.texts = set(map(identity, texts))
 
     def __contains__(self, text: str) -> bool:
-        return identity(text) in self._identities
+        return identity(text) in self.texts
 
-    def spare(self, rows: Iterable[Rated]) -> list[Rated]:
+    def spare(self, rows: Iterable[tuple[str, Truth]]) -> list[tuple[str, Truth]]:
         return [row for row in rows if row[0] not in self]
 
 
 @dataclass(frozen=True)
-class Language:
+class Language(Generic[Truth]):
     """Rows by subject, the neutral ones among them."""
 
     sources: Sources
-    train: Subjects
-    dev: Subjects
-    test: Subjects
+    train: Subjects[Truth]
+    dev: Subjects[Truth]
+    test: Subjects[Truth]
     reserved: Reserved
 
     @classmethod
     def apart(
         cls,
         sources: Sources,
-        train: Subjects,
-        dev: Subjects,
-        test: Subjects,
+        train: Subjects[Truth],
+        dev: Subjects[Truth],
+        test: Subjects[Truth],
         withheld: Iterable[str] = (),
-    ) -> "Language":
+    ) -> "Language[Truth]":
         held_out = (text for rows in (*dev.values(), *test.values()) for text, _ in rows)
         reserved = Reserved([*withheld, *held_out])
         train = {subject: reserved.spare(rows) for subject, rows in train.items()}
         return cls(sources, train, dev, test, reserved)
 
 
-def split(rows: Sequence[Rated], size: int) -> tuple[list[Rated], list[Rated]]:
+def split(rows: Sequence[_Row], size: int) -> tuple[list[_Row], list[_Row]]:
     """`size` rows chosen at random, the same each time, and the rest."""
     shuffled = random.Random(0).sample(rows, len(rows))
     return shuffled[:size], shuffled[size:]

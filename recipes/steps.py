@@ -12,10 +12,10 @@ import numpy as np
 from edgesent.errors import EdgesentError
 from edgesent.examples import Examples
 from edgesent.files import write_atomically
-from edgesent.labels import SENTIMENTS
+from edgesent.labels import FOUR_SENTIMENTS, SENTIMENTS
 from edgesent_cli.console import show_log
 from edgesent_train.softlabels import SoftLabels
-from recipes.sources import NEUTRAL, Rated
+from recipes.sources import NEUTRAL, Labelled, Rated
 
 
 def parser_for(name: str, credits: Mapping[str, str]) -> argparse.ArgumentParser:
@@ -57,3 +57,9 @@ def as_examples(rows: Iterable[Rated]) -> Examples:
 def as_soft_labels(rows: Sequence[Rated]) -> SoftLabels:
     ratings = np.array([rating for _, rating in rows], np.float32)
     return SoftLabels([text for text, _ in rows], np.stack([1 - ratings, ratings], axis=1))
+
+
+def one_hot(rows: Sequence[Labelled]) -> SoftLabels:
+    indices = [FOUR_SENTIMENTS.index(label) for _, label in rows]
+    scores = np.eye(len(FOUR_SENTIMENTS), dtype=np.float32)[indices]
+    return SoftLabels([text for text, _ in rows], scores)

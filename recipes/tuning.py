@@ -1,4 +1,4 @@
-"""Making a teacher: one pass of a pretrained encoder over rows that people labelled."""
+"""Making a teacher: fine-tuning a pretrained encoder for one epoch."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,27 +8,27 @@ import torch
 import transformers
 from tqdm import tqdm
 
-from edgesent.labels import SENTIMENTS
 from edgesent_train.batching import batches_by_length
 from edgesent_train.encoder import fastest_precision
-from recipes.sources import Rated
+from edgesent_train.softlabels import SoftLabels
 
 _BATCH_ROWS, _MAX_TOKENS, _WARM_UP_SHARE = 32, 128, 0.08
+_FROZEN_LAYERS = 3
 
 
 def tune(
-    encoder: str, rows: Sequence[Rated], out: Path, learning_rate: float, layers: range
+    encoder: str | Path, rows: SoftLabels, labels: Sequence[str], out: Path, learning_rate: float
 ) -> None:
-    """Only `layers` learn. Those below them stay as they are, and those above are dropped."""
+    """The embedding and the lowest layers are frozen, which saves a quarter of the time."""
     transformers.set_seed(0)
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        encoder, id2label=dict(enumerate(SENTIMENTS)), num_hidden_layers=layers.stop
+        encoder, id2label=dict(enumerate(labels))
     )
     model.base_model.embeddings.requires_grad_(False)
-    model.base_model.encoder.layer[: layers.start].requires_grad_(False)
-    ids = tokenizer([text for text, _ in rows], truncation=True, max_length=_MAX_TOKENS).input_ids
-    targets = torch.tensor([[1 - rating, rating] for _, rating in rows])
+    model.base_model.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
+    ids = tokenizer(rows.texts, truncation=True, max_length=_MAX_TOKENS).input_ids
+    targets = torch.tensor(rows.scores)
     batches = batches_by_length(ids, _BATCH_ROWS, np.random.default_rng(0))
 
     learning = [weight for weight in model.parameters() if weight.requires_grad]

@@ -13,8 +13,9 @@ from edgesent.errors import (
 )
 
 if TYPE_CHECKING:
-    from edgesent.classifier import Classifier, Prediction
+    from edgesent.classifier import Classifier
     from edgesent.mqtt.client import Client
+    from edgesent.prediction import Part, Prediction
 
 __version__ = "0.3.0"
 __all__ = [
@@ -25,12 +26,18 @@ __all__ = [
     "DataError",
     "EdgesentError",
     "ModelError",
+    "Part",
     "Prediction",
     "RequestError",
 ]
 
 # Numpy, the runtime and paho take time to import, and few programs need all three.
-_LOADED_ON_USE = {"Classifier": "classifier", "Prediction": "classifier", "Client": "mqtt.client"}
+_LOADED_ON_USE = {
+    "Classifier": "classifier",
+    "Part": "prediction",
+    "Prediction": "prediction",
+    "Client": "mqtt.client",
+}
 
 
 def __getattr__(name: str) -> object:

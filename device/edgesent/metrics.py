@@ -81,13 +81,16 @@ def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Eval
     )
 
 
-def doubt(right: ArrayLike, uncertain: ArrayLike) -> dict[str, float | None]:
-    """What `uncertain` costs, and what it buys."""
+def selective_metrics(right: ArrayLike, uncertain: ArrayLike) -> dict[str, float | None]:
+    """What leaving out the uncertain answers costs, and what it gains."""
     sure = np.asarray(right)[np.logical_not(uncertain)]
     return {
         "uncertain_share": float(np.asarray(uncertain).mean()),
         "accuracy_when_sure": float(sure.mean()) if len(sure) else None,
     }
+
+
+doubt = selective_metrics
 
 
 def wilson_interval(right: int, rows: int) -> tuple[float, float]:

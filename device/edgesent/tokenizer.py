@@ -84,6 +84,8 @@ def split_words(text: str) -> list[str]:
 
 def is_blank(text: str) -> bool:
     """Whether `split_words` would find nothing."""
+    if text[:1].isalnum():
+        return False
     return not any(_FOLDING[ord(character)].strip() for character in text)
 
 

@@ -22,7 +22,7 @@ from edgesent_flash.wheels import PYTHONS, device_wheels, digest
 
 Files = dict[str, bytes]
 
-_PACKAGES = ("", "_cli", "_bench", "_convert", "_ensemble", "_train", "_flash")
+_PACKAGES = ("", "_cli", "_bench", "_convert", "_ensemble", "_train", "_flash", "_workflows")
 _LEFT_BEHIND = {"__pycache__", "shipped"}
 _NAMES_ON_THE_PI = {
     "ca_file": f"{install.SETTINGS}/ca.pem",

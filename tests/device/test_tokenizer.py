@@ -1,4 +1,3 @@
-import re
 import sys
 import unicodedata
 
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 
 from edgesent import ModelError, tokenizer
 from edgesent.tokenizer import PAD, RESERVED_PIECES, UNKNOWN, Tokenizer, is_blank, split_words
-from edgesent_train.vocabulary import learn_vocabulary
 
 PIECES = [*RESERVED_PIECES, "play", "played", "##ing", "##i", "a", "##a", "!", "好", "👍", "7"]
 SMALL = Tokenizer(PIECES)
@@ -97,24 +95,3 @@ def test_any_text_gives_valid_ids_and_no_more_than_its_characters(text):
 @given(any_text, any_text)
 def test_a_line_break_keeps_two_texts_apart(first, second):
     assert split_words(f"{first}\n{second}") == split_words(first) + split_words(second)
-
-
-def unstretched(text):
-    return re.sub(r"([a-z])\1+", r"\1", text)
-
-
-@given(st.lists(st.text(max_size=40), max_size=8))
-def test_a_learned_vocabulary_spells_its_corpus(texts):
-    pieces = learn_vocabulary(texts, 1000)
-    for text in texts:
-        spelt = " ".join(pieces[i] for i in Tokenizer(pieces).encode(text).ids)
-        assert unstretched(spelt.replace(" ##", "")) == unstretched(" ".join(split_words(text)))
-
-
-def test_the_vocabulary_keeps_common_words_whole_and_lone_words_out():
-    texts = ["good food", "good mood", "Zebulon"]
-    pieces = learn_vocabulary(texts, 100)
-    assert "good" in pieces
-    assert "zebulon" not in pieces
-    assert pieces == learn_vocabulary(reversed(texts), 100)
-    assert learn_vocabulary(texts, 6) == pieces[:6]

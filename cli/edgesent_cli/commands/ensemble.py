@@ -3,7 +3,9 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from edgesent.evaluation import evaluate_predictions
 from edgesent.files import write_json
+from edgesent.label_matching import match_labels
 from edgesent_cli.commands import predict, serve
 from edgesent_cli.commands.evaluate import print_evaluation
 from edgesent_cli.console import native_chatter_muted, print_table
@@ -70,7 +72,8 @@ def _evaluate(arguments: Namespace) -> None:
     predictions, result = study(ensemble, examples)
     if arguments.out:
         write_json(arguments.out, result)
-    print_evaluation(ensemble.model_id, examples, predictions, arguments.json)
+    match = match_labels(examples.labels, ensemble.labels)
+    print_evaluation(evaluate_predictions(ensemble.model_id, predictions, match), arguments.json)
     if not arguments.json:
         sheet = ensemble_sheet(result)
         print()

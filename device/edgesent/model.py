@@ -1,0 +1,75 @@
+"""What every model answers, whether it is a model file or the ensemble."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from edgesent.errors import RequestError
+from edgesent.limits import MAX_TEXT_CHARACTERS
+from edgesent.parts import find_parts
+from edgesent.prediction import Part, Prediction, Result
+from edgesent.tokenizer import is_blank
+
+# Enough texts to sort into full batches, and few enough that their tokens take little memory.
+_TEXTS_AT_ONCE = 2048
+
+
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise RequestError("bad_request", "text must be a string")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise RequestError(
+            "too_large",
+            f"text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}",
+        )
+    if is_blank(text):
+        raise RequestError("empty_text", "text is empty")
+    return text
+
+
+class Model(ABC):
+    model_id: str
+    labels: tuple[str, ...]
+
+    @abstractmethod
+    def _encode(self, text: str) -> Any:
+        """What `_predict` needs of a text that has passed `check_text`. It may still refuse it."""
+
+    @abstractmethod
+    def _predict(self, encoded: list[Any]) -> Iterable[Prediction]:
+        """A prediction for each of one or more encoded texts."""
+
+    def predict(self, text: str) -> Prediction:
+        (prediction,) = self._predict([self._encode(check_text(text))])
+        return prediction
+
+    def predict_many(self, texts: Iterable[str]) -> list[Prediction]:
+        """Predictions in order. The error for a bad text names its index."""
+        predictions = []
+        for index, result in enumerate(self.predict_each(texts)):
+            if isinstance(result, RequestError):
+                raise RequestError(result.code, f"item {index}: {result.message}")
+            predictions.append(result)
+        return predictions
+
+    def predict_each(self, texts: Iterable[str]) -> Iterator[Result]:
+        """Like `predict_many`, but lazy, and a bad text gives its error in its place."""
+        if isinstance(texts, str | bytes):
+            raise RequestError("bad_request", "expected a list of texts; `predict` takes one text")
+        remaining = iter(texts)
+        while batch := [self._try_encode(text) for text in islice(remaining, _TEXTS_AT_ONCE)]:
+            valid = [item for item in batch if not isinstance(item, RequestError)]
+            predictions = iter(self._predict(valid) if valid else ())
+            for item in batch:
+                yield item if isinstance(item, RequestError) else next(predictions)
+
+    def parts(self, text: str, prediction: Prediction | None = None) -> list[Part]:
+        """Where the praise and the complaints are. Pass the text's prediction if you have it."""
+        return find_parts(text, prediction or self.predict(text), self.predict_many)
+
+    def _try_encode(self, text: object) -> Any:
+        try:
+            return self._encode(check_text(text))
+        except RequestError as error:
+            return error.with_traceback(None)  # a traceback would keep the text alive

@@ -1,0 +1,53 @@
+"""A model's answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesent.errors import RequestError
+from edgesent.metrics import Reals
+
+
+@dataclass(slots=True)
+class Prediction:
+    label: str
+    confidence: float
+    scores: dict[str, float]
+    uncertain: bool
+    """Confidence is below the model's threshold, or the text is mostly unknown to the model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The label of `text[start:end]`."""
+
+    start: int
+    end: int
+    label: str
+    confidence: float
+
+
+Result = Prediction | RequestError
+
+
+def prediction_of(
+    labels: tuple[str, ...], scores: list[float], threshold: float, readable: bool
+) -> Prediction:
+    if not readable:
+        # The network can be sure of nonsense. Keep its ranking, and take its certainty away.
+        guess = 1 / len(scores)
+        trust = (threshold - guess) / (1 - guess)
+        scores = [guess + trust * (score - guess) for score in scores]
+    confidence = max(scores)
+    return Prediction(
+        labels[scores.index(confidence)],
+        confidence,
+        dict(zip(labels, scores)),  # noqa: B905 - the keyword doubles this line's cost
+        confidence < threshold or not readable,
+    )
+
+
+def score_rows(predictions: Iterable[Prediction]) -> Reals:
+    """A row for each text and a column for each label."""
+    return np.array([[*prediction.scores.values()] for prediction in predictions])
