@@ -115,7 +115,9 @@ class Network(TextNetwork):
         return network
 
     def load(self, weights: Weights) -> None:
-        self.embedding.set_weights([weights.embedding])
+        # With pretrained vectors, their projection starts at zero and the table is the correction.
+        *projection, _ = self.embedding.get_weights()
+        self.embedding.set_weights([*map(np.zeros_like, projection), weights.embedding])
         for target, layer in zip(self.stack, weights.layers, strict=True):
             for at, direction in enumerate((target.forward_layer, target.backward_layer)):
                 direction.set_weights([layer.kernel[at], layer.recurrent[at], layer.bias[at]])

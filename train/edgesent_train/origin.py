@@ -1,4 +1,4 @@
-"""What a network starts from: nothing, pretrained vectors, or a trained network."""
+"""What a network starts from: nothing, pretrained vectors, a trained network, or both."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,5 @@ class Origin:
     weights: Weights | None = None
 
     def arrays(self, pieces: Sequence[str]) -> dict[str, Floats]:
-        if self.weights:
-            return self.weights.to_arrays()
-        return {"vectors": read_vectors(self.vectors, pieces)} if self.vectors else {}
+        arrays = self.weights.to_arrays() if self.weights else {}
+        return arrays | ({"vectors": read_vectors(self.vectors, pieces)} if self.vectors else {})
