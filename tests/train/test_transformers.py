@@ -50,3 +50,24 @@ def test_what_cannot_teach_is_refused_in_one_line(texts, tmp_path, teacher, caus
     assert done.returncode == 1
     assert cause in done.stderr.splitlines()[-1]
     assert list(tmp_path.iterdir()) == [texts]
+
+
+def test_a_teacher_with_a_slow_tokenizer_reads_a_long_text_to_its_end(tmp_path):
+    import transformers
+
+    from edgesent_train.encoder import Teacher
+
+    (tmp_path / "vocab.txt").write_text("a 1\nb 1\n")
+    (tmp_path / "bpe.codes").write_text("")
+    tokenizer = transformers.BertweetTokenizer(
+        str(tmp_path / "vocab.txt"), str(tmp_path / "bpe.codes"), model_max_length=12
+    )
+    assert not tokenizer.is_fast
+    transformers.set_seed(0)
+    sizes = {"hidden_size": 12, "intermediate_size": 12, "num_hidden_layers": 1}
+    config = transformers.RobertaConfig(vocab_size=8, initializer_range=0.5, **sizes)
+    transformers.RobertaForSequenceClassification(config).save_pretrained(tmp_path / "teacher")
+    tokenizer.save_pretrained(tmp_path / "teacher")
+    first, last, both = Teacher(str(tmp_path / "teacher")).scores(["a " * 10, "b " * 10, "a " * 10 + "b " * 10])
+    assert both == pytest.approx((first + last) / 2, abs=0.002)
+    assert both != pytest.approx(first, abs=0.005)

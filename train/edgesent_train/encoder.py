@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -63,19 +64,29 @@ class Teacher(_Transformer):
             config.pad_token_id = -1  # a decoder refuses batches without one
         self.labels = [config.id2label[at].removeprefix("LABEL_") for at in sorted(config.id2label)]
         positions = getattr(config, "max_position_embeddings", _MAX_INPUT_LENGTH)
-        self._longest = min(self.tokenizer.model_max_length, positions, _MAX_INPUT_LENGTH)
+        self._max_length = min(self.tokenizer.model_max_length, positions, _MAX_INPUT_LENGTH)
 
     def scores(self, texts: list[str]) -> Floats:
         """A text too long for the teacher gets the mean over its parts, weighted by length."""
-        parts = self.tokenizer(
-            texts, truncation=True, max_length=self._longest, return_overflowing_tokens=True
-        )
-        text_of = np.array(parts["overflow_to_sample_mapping"])
+        encoded = self.tokenizer(texts, return_special_tokens_mask=True)
+        parts = list(map(self._parts, encoded["input_ids"], encoded["special_tokens_mask"]))
+        text_of = np.repeat(np.arange(len(texts)), list(map(len, parts)))
         sums = np.zeros((len(texts), len(self.labels)), np.float32)
-        for rows, ids in self._batches(parts["input_ids"]):
+        for rows, ids in self._batches([*chain.from_iterable(parts)]):
             scores = self.model(ids).logits.float().softmax(-1).cpu().numpy()
             np.add.at(sums, text_of[rows], scores * ids.shape[1])
         return np.asarray(sums / sums.sum(axis=1, keepdims=True))
+
+    def _parts(self, ids: list[int], is_special: list[int]) -> list[list[int]]:
+        """Each with the special tokens. Only fast tokenizers can do this themselves."""
+        if len(ids) <= self._max_length:
+            return [ids]
+        start, end = is_special.index(0), len(ids) - is_special[::-1].index(0)
+        room = self._max_length - (len(ids) - (end - start))
+        return [
+            ids[:start] + ids[at : min(at + room, end)] + ids[end:]
+            for at in range(start, end, room)
+        ]
 
 
 class Embedder(_Transformer):

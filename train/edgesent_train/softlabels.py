@@ -9,8 +9,8 @@ import orjson
 
 from edgesent.errors import DataError
 from edgesent.examples import fault_of
-from edgesent.labels import class_indices
-from edgesent.tables import plain
+from edgesent.formats import migrate
+from edgesent.labels import class_indices, label_key
 from edgesent_train.weights import Floats
 
 FORMAT_VERSION = 1
@@ -59,12 +59,8 @@ def _read(path: Path) -> tuple[list[str], SoftLabels]:
     texts, scores, number = [], [], 1
     try:
         with path.open("rb") as file:
-            header = orjson.loads(file.readline())
-            if header["format"] != FORMAT_VERSION:
-                raise DataError(
-                    f"{path} holds soft labels of format {header['format']}, and this edgesent "
-                    f"reads format {FORMAT_VERSION}; upgrade edgesent"
-                )
+            stored = orjson.loads(file.readline())
+            header = migrate(stored, f"{path} holds soft labels", FORMAT_VERSION, error=DataError)
             labels = [str(label) for label in header["labels"]]
             for number, line in enumerate(file, start=2):  # noqa: B007 - the error names it
                 if not line.strip():
@@ -84,17 +80,17 @@ def _read(path: Path) -> tuple[list[str], SoftLabels]:
 
 
 def _is_scored_text(text: object, scores: list[float], labels: int) -> bool:
-    are_chances = len(scores) == labels and min(scores) >= 0 and abs(sum(scores) - 1) < 0.02
-    return are_chances and isinstance(text, str) and not fault_of(text)
+    are_probabilities = len(scores) == labels and min(scores) >= 0 and abs(sum(scores) - 1) < 0.02
+    return are_probabilities and isinstance(text, str) and not fault_of(text)
 
 
 def _shares(labels: Sequence[str], classes: Sequence[str]) -> Floats:
-    """What each label gives each class. Without a neutral class, neutral gives all the same."""
+    """What each label gives each class. Neutral and mixed, if not classes, give all the same."""
     shares = np.full((len(labels), len(classes)), 1 / len(classes), np.float32)
-    keeps_neutral = "neutral" in map(plain, classes)
-    named = [at for at, label in enumerate(labels) if keeps_neutral or plain(label) != "neutral"]
+    shared = {"neutral", "mixed"} - set(map(label_key, classes))
+    named = [at for at, label in enumerate(labels) if label_key(label) not in shared]
     indices = class_indices([labels[at] for at in named], classes)
-    if untaught := [name for at, name in enumerate(classes) if at not in indices]:
-        raise DataError(f"none of its labels is the class {untaught[0]!r}")
+    if missing := [name for at, name in enumerate(classes) if at not in indices]:
+        raise DataError(f"none of its labels is the class {missing[0]!r}")
     shares[named] = np.eye(len(classes))[indices]
     return shares
