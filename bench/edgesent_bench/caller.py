@@ -7,24 +7,25 @@ from itertools import islice
 from edgesent.config import CallerConfig
 from edgesent.errors import BrokerError
 from edgesent.mqtt.broker import Broker
+from edgesent.mqtt.connection import Connection, Identity, exchange
+from edgesent.mqtt.handshake import connect
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
-from edgesent.mqtt.transport import Connection, Identity, connect, exchange
 
 _STALLED_SECONDS = 30
-_SENT_A_TURN = 64
+_MAX_UNCONFIRMED = 64
 
 
 class Caller:
     def __init__(self, url: str, topics: Topics) -> None:
-        self._broker, self._topics = Broker.of(CallerConfig(url)), topics
+        self._broker, self._topics = Broker.of(CallerConfig(url, protocol="5")), topics
         self._connection = self._connect()
 
     def close(self) -> None:
         self._connection.close()
 
     def send(self, request: Message) -> None:
-        self._connection.publish(request, receipt=request)
+        self._connection.publish(request, tag=request)
 
     def replies(self, timeout: float) -> list[Message]:
         try:
@@ -41,9 +42,10 @@ class Caller:
         self, requests: Iterable[Message], window: int, is_first_reply: Callable[[Message], bool]
     ) -> None:
         """Keep `window` requests open, until all have a reply or the replies stop."""
-        waiting, open_requests, last_news = iter(requests), 0, time.monotonic()
-        while time.monotonic() - last_news < _STALLED_SECONDS:
-            room = min(window - open_requests, _SENT_A_TURN - len(self._connection.unconfirmed))
+        waiting, open_requests, last_reply = iter(requests), 0, time.monotonic()
+        while time.monotonic() - last_reply < _STALLED_SECONDS:
+            unconfirmed = self._connection.unconfirmed_count
+            room = min(window - open_requests, _MAX_UNCONFIRMED - unconfirmed)
             fresh = list(islice(waiting, max(room, 0)))
             if room > 0 and not fresh and not open_requests:
                 return
@@ -51,20 +53,20 @@ class Caller:
                 self.send(request)
             answered = sum(map(is_first_reply, self.replies(0.1)))
             open_requests += len(fresh) - answered
-            last_news = time.monotonic() if answered else last_news
+            last_reply = time.monotonic() if answered else last_reply
 
     def _connect(self) -> Connection:
         connection = connect(
-            self._broker, Identity(f"caller-{self._topics.name}", keep_session=True), "5"
+            self._broker, Identity(f"caller-{self._topics.name}", keep_session=True)
         )
         connection.subscribe({f"{self._topics.reply}/#": 1})
+        connection.wait_until(lambda: connection.is_subscribed)
         return connection
 
     def _reconnect(self) -> list[Message]:
         lost = self._connection
-        lost.abandon()
-        lost.take_confirmed()
+        lost.abort()
         self._connection = self._connect()
-        for request in lost.unconfirmed:
+        for request in lost.unconfirmed():
             self.send(request)
         return lost.take_messages()

@@ -19,7 +19,7 @@ from edgesent.errors import EdgesentError
 LOOPBACK = "127.0.0.1"
 MOSQUITTO_HINT = "`sudo apt install mosquitto mosquitto-clients`, or `brew install mosquitto`"
 
-_PATIENCE_SECONDS = 40
+_TIMEOUT_SECONDS = 60
 
 
 def free_port() -> int:
@@ -57,7 +57,7 @@ class Process:
 
     def stop(self) -> int:
         self.process.terminate()
-        return self.process.wait(_PATIENCE_SECONDS)
+        return self.process.wait(_TIMEOUT_SECONDS)
 
     def kill(self) -> None:
         self.process.kill()
@@ -79,7 +79,7 @@ class Process:
         self._wait(lambda: self.output().count(words) >= times, f"say {words!r}")
 
     def _wait(self, done: Callable[[], bool], what: str) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while True:
             is_over = self.process.poll() is not None or time.monotonic() > deadline
             if done():
@@ -91,15 +91,18 @@ class Process:
 
 
 class Mosquitto(Process):
-    """It runs with the configuration that edgesent ships, and then `settings`."""
+    """It runs with edgesent's configuration file, unless it is `stock`, and then `settings`."""
 
-    def __init__(self, folder: Path, settings: str = "allow_anonymous true") -> None:
+    def __init__(
+        self, folder: Path, settings: str = "allow_anonymous true", stock: bool = False
+    ) -> None:
         program = find_program("mosquitto")
         if program is None:
             raise EdgesentError(f"this needs Mosquitto: {MOSQUITTO_HINT}")
         self.port = free_port()
         self.url = f"mqtt://{LOOPBACK}:{self.port}"
         shipped = (resources.files("edgesent") / "deploy" / "mosquitto.conf").read_text()
+        shipped = "" if stock else shipped
         file = folder / "mosquitto.conf"
         file.write_text(
             f"{shipped}\nuser {getpass.getuser()}\npersistence_location {folder}/\n"

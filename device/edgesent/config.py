@@ -1,4 +1,4 @@
-"""MQTT settings. Each is a flag, an `EDGESENT_*` variable and a TOML key, in that order of rank."""
+"""MQTT settings. A flag overrides an `EDGESENT_*` variable, which overrides a TOML key."""
 
 import dataclasses
 import difflib
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from edgesent import formats
 from edgesent.errors import ConfigError
 
 FORMAT_VERSION = 1
@@ -28,7 +29,7 @@ def _setting(kind: type, metavar: str | None, purpose: str, default: object = No
 
 @dataclass(frozen=True)
 class CallerConfig:
-    """What it takes to reach an agent."""
+    """The settings that a caller needs to reach an agent."""
 
     broker: str = _setting(str, "URL", "mqtt://, mqtts://, ws:// or wss://, then HOST[:PORT]")
     name: str | None = _setting(str, "NAME", "the agent's name (default: this machine's)")
@@ -87,8 +88,8 @@ def load_config(flags: Mapping[str, object], file: Path | None = None) -> AgentC
 def convert_settings(kind: type[Config], values: Mapping[str, object]) -> Config:
     """Settings that a program gives as keywords, checked like any others."""
     given = {name: value for name, value in values.items() if value is not None}
-    if strangers := given.keys() - {setting.name for setting in dataclasses.fields(kind)}:
-        raise ConfigError(f"{min(strangers)} is not a setting here")
+    if unknown := given.keys() - {setting.name for setting in dataclasses.fields(kind)}:
+        raise ConfigError(f"{min(unknown)} is not a setting here")
     return kind(**{name: _convert(name, value, name) for name, value in given.items()})
 
 
@@ -101,10 +102,10 @@ def _from_file(file: Path) -> dict[str, Any]:
         raise ConfigError(f"cannot read {file}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{file} is not TOML in UTF-8: {error}") from None
-    if (version := stored.pop("format", 1)) != FORMAT_VERSION:
-        raise ConfigError(
-            f"{file} is of format {version!r}, and this edgesent reads format {FORMAT_VERSION}"
-        )
+    stored = formats.migrate(
+        {"format": 1} | stored, f"{file} is", FORMAT_VERSION, error=ConfigError
+    )
+    del stored["format"]
     values = {}
     for key, value in stored.items():
         name, where = key.lower().replace("-", "_"), f"{key} in {file}"
@@ -126,7 +127,7 @@ def _from_environment() -> dict[str, Any]:
         if not variable.startswith(_PREFIX) or variable in (_CONFIG_VARIABLE, _PASSWORD_VARIABLE):
             continue
         name = variable.removeprefix(_PREFIX).lower()
-        # An unknown name is let be: Kubernetes makes some for any service called edgesent.
+        # An unknown name is ignored: Kubernetes makes some for any service called edgesent.
         if text and name in _KINDS:
             value = [part.strip() for part in text.split(",")] if _KINDS[name] is tuple else text
             values[name] = _convert(name, value, variable)

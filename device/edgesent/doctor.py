@@ -3,51 +3,51 @@
 import platform
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from edgesent.agent.links import plan_links
 from edgesent.config import AgentConfig
 from edgesent.errors import EdgesentError
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.client import caller_identity
 from edgesent.mqtt.topics import Topics
-from edgesent.mqtt.transport import connect
 
-_WRITTEN = datetime(2027, 1, 1, tzinfo=UTC)
+if TYPE_CHECKING:
+    from edgesent.agent.models import ModelSet
+
+_RELEASE_DATE = datetime(2027, 1, 1, tzinfo=UTC)
 _TIME_SYNC = Path("/run/systemd/timesync")
 
 
 class Finding(NamedTuple):
     subject: str
     state: Literal["ok", "note", "FAIL"]
-    words: str
+    message: str
 
 
 def examine(
     load_config: Callable[[], AgentConfig | None], model: str | None, offline: bool
 ) -> Iterator[Finding]:
-    """`model` counts if there are no settings to name one."""
-    config = cache(load_config)
+    """`model` is used if there are no settings to name one."""
+    config, models = cache(load_config), cache(_models)
     yield (runtime := _check("runtime", _runtime))
+    if runtime.state != "ok":
+        return
     settings = _check("settings", lambda: _settings(config()))
     known = config() if settings.state == "ok" else None
-    if runtime.state == "ok":
-        yield _check("model", lambda: _model(known.model if known else model or "en"))
-    yield settings
-    yield _clock(datetime.now(UTC), bool(known and known.slow_clock))
+    name = known.model if known else model or "en"
+    loaded = _check("model", lambda: f"{models(name).id} gives the scores it was verified with")
+    yield from (loaded, settings, _clock(datetime.now(UTC), bool(known and known.slow_clock)))
     if known and not offline:
-        yield _check("broker", lambda: _broker(known))
+        yield from _broker(known, models(name if loaded.state == "ok" else "en"))
 
 
 def _check(subject: str, check: Callable[[], str | None]) -> Finding:
     try:
-        if words := check():
-            return Finding(subject, "ok", words)
+        if message := check():
+            return Finding(subject, "ok", message)
     except EdgesentError as error:
         return Finding(subject, "FAIL", str(error))
     return Finding(subject, "note", "none; give --broker or --config to check them and the broker")
@@ -58,40 +58,44 @@ def _runtime() -> str:
     try:
         module = import_module("edgesent.runtime").Interpreter.__module__.partition(".")[0]
     except (ImportError, OSError) as error:
-        cure = "ai-edge-litert" if sys.maxsize > 2**32 else "tflite-runtime 'numpy<2'"
-        raise EdgesentError(f"{python} cannot load it ({error}); pip install {cure}") from None
+        advice = "ai-edge-litert" if sys.maxsize > 2**32 else "tflite-runtime 'numpy<2'"
+        raise EdgesentError(f"{python} cannot load it ({error}); pip install {advice}") from None
     return f"{module} {metadata.version(module)}, {python}"
 
 
-def _model(model: str) -> str:
+def _models(name: str) -> "ModelSet":
+    from edgesent.agent.models import ModelSet
     from edgesent.classifier import Classifier
 
-    return f"{Classifier.load(model).model_id} gives the scores that it was verified with"
+    return ModelSet([lambda: Classifier.load(name)])
 
 
 def _settings(config: AgentConfig | None) -> str | None:
     if config is None:
         return None
-    import_module("edgesent.agent.loop")  # all that `serve` will need
-    topics = Topics.of(config.name)
-    plan_links(config, topics)
-    return f"it will answer on {topics.request} at {Broker.of(config)}"
+    from edgesent.agent.loop import Agent
+
+    Agent(config)
+    return f"it will answer on {Topics.of(config.name).request} at {Broker.of(config)}"
 
 
-def _clock(now: datetime, is_forgiven: bool) -> Finding:
+def _clock(now: datetime, slow_clock: bool) -> Finding:
     shown = f"{now:%Y-%m-%d %H:%M} UTC"
-    if now < _WRITTEN:
+    if now < _RELEASE_DATE:
         fault = "is in the past"
     elif _TIME_SYNC.is_dir() and not (_TIME_SYNC / "synchronized").exists():
         fault = "has not been set by a time server"
     else:
         return Finding("clock", "ok", shown)
-    cure = "slow_clock lets TLS work" if is_forgiven else "give it a time server, or set slow_clock"
-    return Finding("clock", "note", f"{shown} {fault}; {cure}")
+    advice = "slow_clock lets TLS work" if slow_clock else "use a time server, or set slow_clock"
+    return Finding("clock", "note", f"{shown} {fault}; {advice}")
 
 
-def _broker(config: AgentConfig) -> str:
-    """As a caller, since the agent's own id would throw it off the broker."""
-    broker = Broker.of(config)
-    with closing(connect(broker, caller_identity())) as connection:
-        return f"{broker} lets us in, over MQTT {connection.protocol}"
+def _broker(config: AgentConfig, models: "ModelSet") -> list[Finding]:
+    from edgesent.agent.broker_check import BrokerCheck
+
+    try:
+        summary, notes = BrokerCheck(config, models).run()
+    except EdgesentError as error:
+        return [Finding("broker", "FAIL", str(error))]
+    return [Finding("broker", "ok", summary), *(Finding("broker", "note", n) for n in notes)]

@@ -1,6 +1,5 @@
 """Token ids to scores: walking texts through the graph, layer by layer and call by call."""
 
-import threading
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import chain, count, takewhile
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgesent.plan import Rows, Window, plan
-from edgesent.runtime import Signature, load_signatures
+from edgesent.runtime import Signature, fork_safe_lock, load_signatures
 
 # A token costs less in wider lanes, but an empty slot costs as much as a full one.
 _MIN_LANE_FILL = 0.7
@@ -33,7 +32,7 @@ class Engine:
         lane_counts = sorted((len(signatures[name].tensors["y"]) for name in heads), reverse=True)
         self._networks = [_Network(signatures, lanes, window) for lanes in lane_counts]
         # Calls share the interpreter's memory.
-        self._lock = threading.Lock()
+        self._lock = fork_safe_lock()
 
     def score(self, ids: Sequence[int]) -> list[float]:
         with self._lock:

@@ -1,8 +1,11 @@
 """A graph's signatures on LiteRT, or on tflite-runtime where only that exists."""
 
+import os
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 from numpy.typing import NDArray
 
@@ -11,7 +14,11 @@ try:
 except ModuleNotFoundError:
     from tflite_runtime.interpreter import Interpreter
 
-__all__ = ["Interpreter", "Signature", "load_signatures"]
+__all__ = ["Interpreter", "Signature", "fork_safe_lock", "load_signatures"]
+
+_locks: WeakSet[threading.Lock] = WeakSet()
+_registry_lock = threading.Lock()
+_held_for_fork: list[threading.Lock] = []
 
 
 class Signature(NamedTuple):
@@ -36,3 +43,33 @@ def load_signatures(graph: bytes) -> dict[str, Signature]:
         views = {key: wrapper.tensor(interpreter, at, subgraph) for key, at in indices.items()}
         signatures[name] = Signature(partial(wrapper.Invoke, subgraph), views)
     return signatures
+
+
+def fork_safe_lock() -> threading.Lock:
+    """A lock that `fork` waits for.
+
+    A child has none of its parent's other threads. If one of them were inside the interpreter, this
+    lock and the runtime's own would stay locked in the child for ever.
+    """
+    with _registry_lock:
+        _locks.add(lock := threading.Lock())
+    return lock
+
+
+def _acquire_all() -> None:
+    _registry_lock.acquire()
+    _held_for_fork.extend(_locks)
+    for lock in _held_for_fork:
+        lock.acquire()
+
+
+def _release_all() -> None:
+    while _held_for_fork:
+        _held_for_fork.pop().release()
+    _registry_lock.release()
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork
+    os.register_at_fork(
+        before=_acquire_all, after_in_parent=_release_all, after_in_child=_release_all
+    )

@@ -7,10 +7,6 @@ import socket
 import pytest
 
 from edgesent import BrokerError, Client, RequestError
-from edgesent.agent.backlog import Backlog
-from edgesent.agent.ticket import Ticket
-from edgesent.mqtt.message import Message
-from edgesent.mqtt.wire import Request
 from edgesent_bench.contestants import bundled_texts
 from edgesent_bench.processes import MOSQUITTO_HINT, free_port
 from edgesent_cli.embedded_broker import start_embedded_broker
@@ -80,17 +76,8 @@ def test_short_requests_overtake_a_huge_one_which_keeps_the_connection(
     assert "trying again" not in agent.output()
 
 
-def test_large_requests_are_finished_one_by_one_and_the_least_first(classifier):
-    backlog = Backlog()
-    for number, count in enumerate([60, 60, 20]):
-        request = Request({"id": number}, texts=["!" * 1_000] * count, is_batch=True)
-        backlog.add(Ticket(Message("", b""), count, 0, request, "", "", classifier, ""))
-    turns = [[ticket.request.echo["id"] for ticket in backlog.take_turn()] for _ in range(10)]
-    assert turns == [[], [2], [], [], [], [0], [], [], [], [1]]
-
-
-def test_past_its_backlog_qos_0_gets_overloaded(agent, caller):
-    for number in range(12):
+def test_qos_0_gets_overloaded_when_the_buffer_is_full(agent, caller):
+    for number in range(40):
         caller.send({"id": number, "texts": ["!" * 1_000] * 1_000}, qos=0)
     assert caller.reply()["error"]["code"] == "overloaded"
     caller.send({"id": "kept", "text": "great"}, qos=1)

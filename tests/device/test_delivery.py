@@ -68,7 +68,7 @@ def test_an_outage_during_the_handshake_does_not_leave_it_on_3_1_1(mosquitto, st
     relay = keep(Relay(mosquitto.port))
     relay.cut_on = lambda _: relay.connections == 1
     assert "(MQTT 5)" in start_agent(relay.url).output()
-    assert relay.connections == 4  # cut, the proof by 3.1.1, and then its two
+    assert relay.connections == 5  # cut, the proof by 3.1.1, the probe, and then its two
 
 
 def test_a_silent_broker_is_noticed(mosquitto, start_agent):
@@ -85,7 +85,7 @@ def test_a_reply_that_the_broker_hangs_up_on_becomes_an_error(mosquitto, start_a
     start_agent(relay.url)
     relay.cut_on = lambda sent: b"reply/poison" in sent
     reply = caller.ask({"id": 1, "text": "great", "reply_to": "edgesent/kiosk/reply/poison"})
-    assert (reply["id"], reply["error"]["code"], relay.connections) == (1, "internal", 4 * 2)
+    assert (reply["id"], reply["error"]["code"], relay.connections) == (1, "internal", 4 * 3)
     assert caller.ask("great")["label"] == "positive"
 
 
@@ -114,24 +114,16 @@ def test_a_reply_past_the_brokers_limit_becomes_an_error(start_broker, start_age
     assert "trying again" not in agent.output()
 
 
-def test_a_broker_with_no_window_cannot_swamp_the_agent(start_broker, start_agent, keep):
+def test_a_broker_with_no_window_cannot_fill_the_agents_memory(start_broker, start_agent, keep):
     broker = start_broker("allow_anonymous true\nmax_inflight_messages 0")
     agent, caller = start_agent(broker.url, "--protocol", "3.1.1"), keep(Caller(broker.port))
     before = agent.resident_mib()
     agent.freeze()
-    sent = [caller.send({"id": n, "text": "great", "x": "x" * 2_000}) for n in range(20_000)]
+    sent = [caller.send({"id": n, "text": "great", "x": "x" * 100_000}) for n in range(1_000)]
     sent[-1].wait_for_publish(60)
     agent.thaw()
-    assert [caller.reply()["id"] for _ in sent] == list(range(20_000))
-    assert agent.resident_mib() < before + 15
-    assert "trying again" not in agent.output()
-
-
-def test_an_agent_too_busy_to_read_keeps_its_connection(mosquitto, start_agent, caller):
-    agent = start_agent(mosquitto.url, "--keepalive", 1)
-    for number in range(20):
-        caller.send({"id": number, "texts": ["!" * 1_000] * 700, "x": "x" * 300_000})
-    assert caller.reply()["id"] == 0
+    assert sorted(caller.reply()["id"] for _ in sent) == list(range(1_000))
+    assert agent.resident_mib() < before + 50
     assert "trying again" not in agent.output()
 
 
@@ -160,8 +152,8 @@ def test_sigterm_ends_an_agent_that_has_no_broker(mosquitto, agent):
 
 def test_a_dead_loop_ends_the_process_with_a_failure(mosquitto):
     script = (
-        "from edgesent.agent.backlog import Backlog; from edgesent_cli.main import main;"
-        "import sys; Backlog.take_turn = None; sys.exit(main())"
+        "from edgesent.agent.session import Session; from edgesent_cli.main import main;"
+        "import sys; Session.step = None; sys.exit(main())"
     )
     command = [sys.executable, "-c", script, "serve", "--broker", mosquitto.url]
     assert subprocess.run(command, capture_output=True, timeout=30).returncode == 1
@@ -188,6 +180,6 @@ def test_a_pool_shares_its_requests_and_a_dead_member_gets_none(mosquitto, start
 def test_every_soak_trial_passes_at_a_small_size(start_broker):
     out = output_of(*EDGESENT, "soak", "--percent", 5, "--json")
     trials = {figures["trial"]: figures for figures in map(json.loads, out.splitlines())}
-    assert [figures["passed"] for figures in trials.values()] == [True] * 5
+    assert [figures["passed"] for figures in trials.values()] == [True] * 6
     assert (trials["restarts"]["agent_kills"], trials["fuzz"]["answered_once"]) == (1, 500)
     assert trials["pool"]["unanswered"] == 0

@@ -12,8 +12,9 @@ import jinja2
 import pytest
 
 from edgesent import Classifier, machine
-from edgesent.agent.home_assistant import discovery
-from edgesent.agent.routes import Listening
+from edgesent.agent.features.home_assistant import discovery
+from edgesent.agent.features.listening import Listening
+from edgesent.config import AgentConfig
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
 from support.mqtt import Caller
@@ -66,10 +67,10 @@ def test_an_old_filter_is_forgotten(mosquitto, start_agent, keep):
 
 
 def test_a_source_topic_that_cannot_be_extended_is_refused_on_the_base_topic():
-    listening = Listening("scored", ["#"], None, [])
-    assert listening.read(Message("一\u3000二", b"great"))[1] == "scored/一\u3000二"
-    request, topic = listening.read(Message("a/" * 199, b"great"))
-    assert (topic, request.error.code) == ("scored", "bad_reply_topic")
+    listening, scored = Listening(AgentConfig("mqtt://hub", "a", listen=["#"])), "edgesent/a/scored"
+    assert listening.handle(Message("一\u3000二", b"great")).reply_topic == f"{scored}/一\u3000二"
+    refused = listening.handle(Message("a/" * 199, b"great"))
+    assert (refused.reply_topic, refused.error_code) == (scored, "bad_reply_topic")
 
 
 def test_home_assistant_can_discover_ask_and_read(mosquitto, start_agent, keep):

@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties, VariableByteIntegers
 
-from edgesent.agent.routes import Requests
-from edgesent.agent.scorer import score
+from edgesent.agent.features.requests import Requests
+from edgesent.agent.scoring import score
+from edgesent.config import AgentConfig
 from edgesent.mqtt.message import Message
-from edgesent.mqtt.paho_client import decode_publish, encode_publish
+from edgesent.mqtt.packets import decode_publish, encode_publish
 from edgesent.mqtt.topics import Topics
 from edgesent.mqtt.wire import encode_reply, parse_request
 
@@ -21,9 +22,12 @@ def answer(classifier):
     def answer(payload, allowed=()):
         payload = json.dumps(payload) if isinstance(payload, dict) else payload
         payload = payload.encode() if isinstance(payload, str) else payload
-        request, topic = Requests(TOPICS.reply, allowed).read(Message(TOPICS.request, payload))
-        results = score(classifier, request.texts)
-        return Message(topic, encode_reply(request, results, classifier.model_id))
+        feature = Requests(AgentConfig("mqtt://hub", "kiosk", allow_reply=allowed))
+        pending = feature.handle(Message(TOPICS.request, payload))
+        pending.model = classifier
+        pending.add_results(score(classifier, pending.request.texts))
+        reply = encode_reply(pending.request, pending.results, classifier.model_id, pending.parts)
+        return Message(pending.reply_topic, reply)
 
     return answer
 
@@ -68,6 +72,19 @@ def test_a_batch_is_answered_item_by_item(answer):
     ]
 
 
+def test_parts_are_code_point_offsets_and_never_words(answer, classifier):
+    text = "😀 The secret cake was great. The secret toilets were awful."
+    reply = answer({"texts": [text, ""], "parts": True})
+    scored, empty = body(reply)["results"]
+    shown = [(text[part["start"] : part["end"]], part["label"]) for part in scored["parts"]]
+    assert shown == [(text[p.start : p.end], p.label) for p in classifier.parts(text)]
+    assert shown[-1][0] == "The secret toilets were awful."
+    assert set(scored["parts"][0]) == {"start", "end", "label", "confidence"}
+    assert "parts" not in empty
+    assert "parts" not in body(answer({"text": text, "parts": False}))
+    assert b"secret" not in reply.payload
+
+
 @pytest.mark.parametrize("id_", ['"a"', "1.10", "1e999", "123456789012345678901234", '{"k":[1]}'])
 def test_an_id_comes_back_as_written(answer, id_):
     for rest in ('"text": "good"', '"texts": 5'):
@@ -82,6 +99,7 @@ REFUSALS = {
     "both fields": ({"text": "secret", "texts": []}, "bad_request"),
     "texts not a list": ({"texts": "secret"}, "bad_request"),
     "text not a string": ({"text": ["secret"]}, "bad_request"),
+    "parts not a switch": ({"text": "secret", "parts": "no"}, "bad_request"),
     "NaN": ('{"id": NaN, "text": "secret"}', "bad_request"),
     "half a character as id": ('{"id": "\\ud83d", "text": "secret"}', "bad_request"),
     "long text": ("secret " * 8000, "too_large"),
@@ -160,7 +178,7 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
     max_leaves=6,
 )
-requests = st.dictionaries(st.sampled_from(["id", "text", "texts", "reply_to"]), values)
+requests = st.dictionaries(st.sampled_from(["id", "text", "texts", "reply_to", "parts"]), values)
 
 
 @given(st.binary() | st.text() | requests | requests.map(lambda r: json.dumps(r)[:-2]))
@@ -182,7 +200,8 @@ def test_what_paho_packs_is_decoded(reply_to, correlation, payload, noise):
     properties.ContentType, properties.UserProperty = noise, [(noise, noise)] * 2
     properties.ResponseTopic, properties.CorrelationData = reply_to, correlation
     packet = b"\0\1t\0\7" + properties.pack() + payload
-    assert decode_publish(0x33, packet, True) == ("t", payload, 1, True, correlation, reply_to, 7)
+    expected = Message("t", payload, 1, True, correlation, reply_to, 7, is_duplicate=True)
+    assert decode_publish(0x3B, packet, True) == expected
 
 
 @given(st.text("ab/é", min_size=1), st.binary(max_size=300), st.none() | st.binary(max_size=300))

@@ -1,4 +1,4 @@
-"""Requests to send: ordinary ones, ones with ever-new words, and ones made to break a parser."""
+"""Requests to send: ordinary ones, ones with unseen words, and ones made to break a parser."""
 
 import random
 import string
@@ -26,7 +26,7 @@ def with_new_words(number: int, rng: random.Random) -> bytes:
     return orjson.dumps({"id": number, "text": f"a good {' '.join(words)} {rare_character}"})
 
 
-def hostile(rng: random.Random) -> bytes:
+def malformed(rng: random.Random) -> bytes:
     if rng.random() < 0.002:
         size = rng.choice((MAX_TEXT_CHARACTERS, MAX_REQUEST_BYTES, 5 * MAX_REQUEST_BYTES))
         return rng.choice((b"!", b"a", "\u0316\u0301".encode())) * (size + rng.randint(0, 1))

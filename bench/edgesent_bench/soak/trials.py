@@ -1,6 +1,7 @@
 """Each trial runs a broker and agents of its own, and returns its figures and a verdict."""
 
 import json
+import math
 import random
 import time
 from collections import Counter
@@ -20,14 +21,15 @@ from edgesent.mqtt.topics import Topics
 from edgesent_bench.caller import Caller
 from edgesent_bench.processes import AgentProcess, Mosquitto
 from edgesent_bench.soak import payloads
-from edgesent_bench.soak.flood import pour
+from edgesent_bench.soak.flood import publish_raw
 
 Figures = dict[str, Any]
 
 _TOPICS = Topics.of("kiosk")
-_MAX_GROWTH_MB, _MAX_FLOOD_GROWTH_MB = 2, 20
+_MAX_GROWTH_MB, _MAX_FLOOD_GROWTH_MB, _MAX_BURST_GROWTH_MB = 2, 20, 60
+_STALLED_SECONDS = 30
 _WARM_UP_REQUESTS = 20_000
-_MB_A_MIB = 1.048576
+_MB_PER_MIB = 1.048576
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,9 @@ class Setup:
         return max(count * self.percent // 100, 1)
 
     @contextmanager
-    def running(self) -> Iterator[tuple[Mosquitto, AgentProcess, Caller]]:
+    def running(self, stock: bool = False) -> Iterator[tuple[Mosquitto, AgentProcess, Caller]]:
         with (
-            Mosquitto(self.folder) as broker,
+            Mosquitto(self.folder, stock=stock) as broker,
             AgentProcess(self.folder, broker.url, "--model", self.model) as agent,
         ):
             agent.wait_online()
@@ -86,6 +88,28 @@ def restarts(setup: Setup) -> Figures:
         "unanswered": total - len(labelled),
         "duplicates": labelled.total() - len(labelled),
         "passed": len(labelled) == total and not faults,
+    }
+
+
+def burst(setup: Setup) -> Figures:
+    """QoS 1 requests all at once, through a Mosquitto with its default settings."""
+    total, labelled = setup.scaled(100_000), Counter[int]()
+    with setup.running(stock=True) as (broker, agent, caller), ThreadPoolExecutor(1) as thread:
+        before = peak = agent.resident_mib()
+        publishing = thread.submit(publish_raw, broker.port, _TOPICS.request, total, math.inf, 1)
+        last_reply = time.monotonic()
+        while len(labelled) < total and time.monotonic() < last_reply + _STALLED_SECONDS:
+            if replies := [orjson.loads(reply.payload) for reply in caller.replies(1.0)]:
+                labelled.update(body["id"] for body in replies if "label" in body)
+                last_reply, peak = time.monotonic(), max(peak, agent.resident_mib())
+    return {
+        "requests": total,
+        "offered_a_second": round(publishing.result()),
+        "unanswered": total - len(labelled),
+        "duplicates": labelled.total() - len(labelled),
+        "before_mib": round(before, 1),
+        "peak_mib": round(peak, 1),
+        "passed": len(labelled) == total and (peak - before) * _MB_PER_MIB < _MAX_BURST_GROWTH_MB,
     }
 
 
@@ -143,7 +167,7 @@ def memory(setup: Setup) -> Figures:
 
         warm = send(range(_WARM_UP_REQUESTS))
         answered.clear()
-        growth = (send(range(_WARM_UP_REQUESTS, _WARM_UP_REQUESTS + total)) - warm) * _MB_A_MIB
+        growth = (send(range(_WARM_UP_REQUESTS, _WARM_UP_REQUESTS + total)) - warm) * _MB_PER_MIB
     return {
         "requests": total,
         "unanswered": total - answered[True],
@@ -164,22 +188,22 @@ def flood(setup: Setup) -> Figures:
 
         total, outcomes = 30 * sample, Counter[bool]()
         with ThreadPoolExecutor(1) as thread:
-            pouring = thread.submit(pour, broker.port, _TOPICS.request, total, 10 * rate)
-            while (replies := caller.replies(1.0)) or not pouring.done():
+            publishing = thread.submit(publish_raw, broker.port, _TOPICS.request, total, 10 * rate)
+            while (replies := caller.replies(1.0)) or not publishing.done():
                 outcomes.update(b'"overloaded"' in reply.payload for reply in replies)
                 peak = max(peak, agent.resident_mib())
         with Client(broker.url, _TOPICS.name, timeout=60) as client:
             recovered = "label" in client.ask("We loved it")
     return {
         "sustainable_a_second": round(rate),
-        "offered_a_second": round(pouring.result()),
+        "offered_a_second": round(publishing.result()),
         "requests": total,
         "labelled": outcomes[False],
         "overloaded": outcomes[True],
         "dropped_by_the_broker": total - outcomes.total(),
         "before_mib": round(before, 1),
         "peak_mib": round(peak, 1),
-        "passed": recovered and (peak - before) * _MB_A_MIB < _MAX_FLOOD_GROWTH_MB,
+        "passed": recovered and (peak - before) * _MB_PER_MIB < _MAX_FLOOD_GROWTH_MB,
     }
 
 
@@ -196,7 +220,7 @@ def fuzz(setup: Setup) -> Figures:
 
     with setup.running() as (_, _, caller):
         requests = (
-            Message(_TOPICS.request, payloads.hostile(rng), correlation=b"%d" % number)
+            Message(_TOPICS.request, payloads.malformed(rng), correlation=b"%d" % number)
             for number in range(total)
         )
         caller.run(requests, 50, count)
@@ -223,5 +247,5 @@ def _kind_of(reply: bytes) -> str:
 
 
 TRIALS: dict[str, Callable[[Setup], Figures]] = {
-    trial.__name__: trial for trial in (restarts, pool, memory, flood, fuzz)
+    trial.__name__: trial for trial in (restarts, burst, pool, memory, flood, fuzz)
 }

@@ -16,6 +16,9 @@ def add_commands(command: AddCommand) -> None:
 
     ask = command("ask", "send one request to an agent and print its reply")
     ask.add_argument("texts", nargs="+", metavar="TEXT")
+    ask.add_argument(
+        "--parts", action="store_true", help="also say where the praise and the complaints are"
+    )
     add_settings(ask, CallerConfig)
     ask.add_argument(
         "--timeout",

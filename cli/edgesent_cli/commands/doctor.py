@@ -24,6 +24,6 @@ def run(arguments: Namespace) -> int:
 
     with native_chatter_muted():
         findings = list(examine(config, arguments.model, arguments.offline))
-    for subject, state, words in findings:
-        print(f"{state:<6}{subject:<10}{printable(words)}")
+    for subject, state, message in findings:
+        print(f"{state:<6}{subject:<10}{printable(message)}")
     return any(finding.state == "FAIL" for finding in findings)

@@ -3,8 +3,8 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from edgesent.agent.loop import Agent
-from edgesent.agent.scorer import Scorer
 from edgesent.config import load_config
+from edgesent.model import Model
 from edgesent_cli.shared import load_classifier
 
 
@@ -12,7 +12,7 @@ def run(arguments: Namespace) -> None:
     serve(arguments, load_classifier)
 
 
-def serve(arguments: Namespace, load: Callable[[str], Scorer]) -> None:
+def serve(arguments: Namespace, load: Callable[[str], Model]) -> None:
     hangup = getattr(signal, "SIGHUP", None)  # Windows has none
     if hangup:
         signal.signal(hangup, signal.SIG_IGN)

@@ -1,4 +1,6 @@
 from argparse import Namespace
+from datetime import timedelta
+from typing import Any
 
 from edgesent.config import load_config
 from edgesent.mqtt.broker import Broker
@@ -10,12 +12,19 @@ _COLUMNS = ("name", "status", "model", "version", "pool", "uptime_s", "requests"
 
 def run(arguments: Namespace) -> None:
     broker = Broker.of(load_config(vars(arguments), arguments.config))
-    agents = [agent for agent in list_agents(broker) if arguments.name in (None, agent["name"])]
+    agents = list_agents(broker, arguments.name)
     if arguments.json:
         for agent in agents:
             print_json(agent)
     elif agents:
-        rows = [["-" if a.get(key) is None else a[key] for key in _COLUMNS] for a in agents]
-        print_table([_COLUMNS, *rows], text_columns=5)
+        print_table([(*_COLUMNS, "age of figures"), *map(_row, agents)], text_columns=5)
     else:
         print(f"no such agent is known to {broker}" if arguments.name else f"no agents on {broker}")
+
+
+def _row(agent: dict[str, Any]) -> list[object]:
+    if agent["age_s"] is None:
+        age = "unknown"
+    else:
+        age = f"{timedelta(seconds=agent['age_s'])}{' (stale)' if agent['stale'] else ''}"
+    return [*("-" if agent.get(key) is None else agent[key] for key in _COLUMNS), age]

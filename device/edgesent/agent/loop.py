@@ -1,70 +1,79 @@
-"""The agent's one thread: connect, answer, report, and connect again."""
+"""The agent's one thread: connect, serve, and connect again."""
 
 import logging
 import math
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 
-from edgesent.agent import home_assistant
-from edgesent.agent.health import Health
-from edgesent.agent.intake import Intake
-from edgesent.agent.links import outlet_identity, plan_links
-from edgesent.agent.outlet import Outlet
-from edgesent.agent.scorer import Scorer
+from edgesent.agent.feature import PUBLISHER, Feature, Subscription
+from edgesent.agent.features import make_features
+from edgesent.agent.features.health import Health
+from edgesent.agent.models import ModelSet
+from edgesent.agent.poison import PoisonMessages
+from edgesent.agent.probe import Echo, probe
+from edgesent.agent.publisher import Publisher
 from edgesent.agent.session import Session
-from edgesent.agent.suspects import Suspects
+from edgesent.agent.subscriber import Subscriber, find_feature
 from edgesent.agent.systemd import Systemd
 from edgesent.config import AgentConfig
 from edgesent.errors import BrokerError
+from edgesent.model import Model
 from edgesent.mqtt.broker import Broker
+from edgesent.mqtt.connection import Connection, Identity
+from edgesent.mqtt.handshake import connect, connect_with_will
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import OFFLINE, ONLINE, Topics
-from edgesent.mqtt.transport import connect
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 0.2
-_FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 0.25, 15.0
-_MIN_SECONDS_BETWEEN_REPORTS = 1.0
+_POLL_SECONDS = 0.1
+_MIN_RETRY_SECONDS, _MAX_RETRY_SECONDS = 0.25, 15.0
 _STABLE_SECONDS = 2.0
-_STOPPING_SECONDS = 30.0
+_MAX_STOPPING_SECONDS = 30.0
+# A broker passes requests to a frozen member of a pool for one and a half keepalive periods.
+_MAX_POOL_KEEPALIVE = 10
 
 
 class Agent:
     """`stop` and `reload` are safe from a signal handler or another thread."""
 
-    def __init__(self, config: AgentConfig, load: Callable[[], Scorer]) -> None:
+    def __init__(self, config: AgentConfig, *loaders: Callable[[], Model]) -> None:
         self.topics = Topics.of(config.name)
         self.online = threading.Event()
-        self._config = config
         self._broker = Broker.of(config)
-        self._links = plan_links(config, self.topics)
-        self._load = load
-        self._scorer = load()
-        self._health = Health(config.pool)
+        self._models = ModelSet(loaders)
+        self._health = Health(config, self._models)
+        self._features = [*make_features(config, self._models), self._health]
+        self._routes: dict[str, list[tuple[Subscription, Feature]]] = defaultdict(list)
+        for feature in self._features:
+            for subscription in feature.subscriptions:
+                self._routes[subscription.connection].append((subscription, feature))
         self._systemd = Systemd()
-        self._suspects = Suspects()
-        self._stopping = self._reloading = False
-        self._retry_seconds = _FIRST_RETRY_SECONDS
-        self._last_report = 0.0
-        self._needs_introducing = False
+        self._poison = PoisonMessages()
+        self._is_stopping = self._wants_reload = False
+        self._retry_seconds = _MIN_RETRY_SECONDS
         self._online_since = math.inf
-        self._has_namesake = False
-        self._last_trouble = ""
+        self._next_poll = 0.0
+        self._announced_models = ""
+        self._last_failure = ""
 
     def stop(self) -> None:
-        self._stopping = True
+        self._is_stopping = True
 
     def reload(self) -> None:
-        self._reloading = True
+        self._wants_reload = True
 
     def run(self) -> None:
+        """Raises `ConfigError` if the broker lacks something that the settings need."""
         # Ready without a broker: systemd must not give up on an agent that started first.
         self._systemd.notify("READY=1")
-        while not self._stopping:
+        while not self._is_stopping:
             try:
                 self._run_session()
             except BrokerError as error:
@@ -75,122 +84,118 @@ class Agent:
         with ExitStack() as cleanup:
             cleanup.callback(self.online.clear)
             session = self._connect(cleanup)
-            while not self._stopping:
-                self._take_turn(session)
+            while not self._is_stopping:
+                self._step(session)
                 if self.online.is_set():
-                    self._keep_house(session.outlet)
+                    self._poll(session.publisher)
                 elif session.is_subscribed:
-                    self._come_online(session.outlet)
-            self._finish(session)
+                    self._go_online(session.publisher)
+            self._shut_down(session)
 
     def _connect(self, cleanup: ExitStack) -> Session:
-        first = connect(self._broker, outlet_identity(self.topics))
-        cleanup.callback(first.abandon)
-        outlet = Outlet(first, self._suspects)
-        cleanup.callback(outlet.note_loss)
-        first.subscribe({self.topics.health: 0})
-        if self._config.home_assistant:
-            first.subscribe({home_assistant.BIRTH_TOPIC: 0})
-        intakes = {}
-        for link in self._links:
-            self._systemd.feed_watchdog()
-            connection = connect(self._broker, link.identity, first.protocol)
-            cleanup.callback(connection.abandon)
-            intakes[link.identity.client_id] = Intake(link, connection)
-        self._health.counts["connections"] += 1
-        return Session(outlet, intakes, self._health)
+        client_id = self.topics.client_id
+        subscriptions = [each for feature in self._features for each in feature.subscriptions]
+        probed = probe(self._broker, client_id + PUBLISHER, subscriptions)
+        if probed.echoes[self.topics.request] is Echo.UNKNOWN:
+            log.warning("a test message on %s was lost; run `edgesent doctor`", self.topics.request)
+        broker = replace(self._broker, protocol=probed.protocol)
 
-    def _take_turn(self, session: Session) -> None:
-        session.take_turn(self._scorer, _TICK_SECONDS)
-        for notice in session.outlet.connection.take_messages():
-            self._heed(notice)
+        will = Message(self.topics.status, OFFLINE)
+        output = connect_with_will(broker, client_id + PUBLISHER, will, probed.capabilities)
+        cleanup.callback(output.abort)
+        output.subscribe({each.topic_filter: 0 for each, _ in self._routes[PUBLISHER]})
+        publisher = Publisher(output, self._poison)
+        cleanup.callback(publisher.record_disconnect)
+
+        def open_connection(suffix: str, keep_session: bool) -> Connection:
+            self._systemd.feed_watchdog()
+            limit = broker.keepalive if keep_session else _MAX_POOL_KEEPALIVE
+            target = replace(broker, keepalive=min(broker.keepalive, limit))
+            return connect(target, Identity(client_id + suffix, keep_session))
+
+        subscribers = []
+        for suffix, routes in self._routes.items():
+            if suffix != PUBLISHER:
+                subscribers.append(Subscriber(routes, partial(open_connection, suffix)))
+                cleanup.callback(subscribers[-1].abort)
+        granted = subscribers[0].connection.capabilities.session_expiry
+        self._health.record_connection(replace(output.capabilities, session_expiry=granted))
+        return Session(publisher, subscribers, self._models, self._health)
+
+    def _step(self, session: Session) -> None:
+        session.step(_POLL_SECONDS)
+        for message in session.publisher.connection.take_messages():
+            find_feature(self._routes[PUBLISHER], message.topic).handle(message)
         self._systemd.feed_watchdog()
 
-    def _keep_house(self, outlet: Outlet) -> None:
-        self._reload_if_asked()
-        waited = time.monotonic() - self._last_report
-        if self._needs_introducing and waited >= _MIN_SECONDS_BETWEEN_REPORTS:
-            self._introduce(outlet)
-        elif waited >= self._config.health_interval:
-            self._report(outlet)
+    def _go_online(self, publisher: Publisher) -> None:
+        self._announce(publisher)
+        publisher.announce(Message(self.topics.status, ONLINE, retain=True))
+        publisher.connection.flush()
+        self.online.set()
+        self._online_since, self._last_failure = time.monotonic(), ""
+        for limitation in self._health.capabilities.limitations():
+            log.warning("%s", limitation)
+        status = (
+            f"{self._models.id} answers on {self.topics.request} "
+            f"at {self._broker} (MQTT {publisher.connection.protocol})"
+        )
+        log.info("%s", status)
+        self._systemd.notify(f"STATUS={status}")
 
-    def _finish(self, session: Session) -> None:
+    def _poll(self, publisher: Publisher) -> None:
+        if (now := time.monotonic()) < self._next_poll:
+            return
+        self._next_poll = now + _POLL_SECONDS
+        self._reload_if_asked()
+        if self._models.id != self._announced_models:
+            self._announce(publisher)
+        _publish(publisher, (message for each in self._features for message in each.poll()))
+
+    def _announce(self, publisher: Publisher) -> None:
+        """Done on every connection too, because a broker may forget retained messages."""
+        self._announced_models = self._models.id
+        _publish(publisher, (message for each in self._features for message in each.announce()))
+
+    def _shut_down(self, session: Session) -> None:
         self._systemd.notify("STOPPING=1")
-        deadline = time.monotonic() + _STOPPING_SECONDS
+        deadline = time.monotonic() + _MAX_STOPPING_SECONDS
 
         def drain() -> None:
             while not session.is_idle and time.monotonic() < deadline:
-                self._take_turn(session)
+                self._step(session)
 
-        session.stop_taking()
+        session.stop_receiving()
         drain()
-        self._report(session.outlet)
-        session.outlet.announce(Message(self.topics.status, OFFLINE, retain=True))
+        offline = Message(self.topics.status, OFFLINE, retain=True)
+        _publish(session.publisher, [*self._health.announce(), offline])
         drain()
         session.close()
 
-    def _come_online(self, outlet: Outlet) -> None:
-        self._introduce(outlet)
-        outlet.announce(Message(self.topics.status, ONLINE, retain=True))
-        outlet.connection.flush()
-        self.online.set()
-        self._online_since = time.monotonic()
-        self._last_trouble = ""
-        news = (
-            f"{self._scorer.model_id} answers on {self.topics.request} "
-            f"at {self._broker} (MQTT {outlet.connection.protocol})"
-        )
-        log.info("%s", news)
-        self._systemd.notify(f"STATUS={news}")
-
-    def _introduce(self, outlet: Outlet) -> None:
-        """On every connection, since a broker may forget what was retained."""
-        self._needs_introducing = False
-        self._report(outlet)
-        if self._config.home_assistant:
-            outlet.announce(home_assistant.discovery(self.topics, self._scorer.model_id))
-
-    def _report(self, outlet: Outlet) -> None:
-        self._last_report = time.monotonic()
-        report = self._health.report(self._scorer.model_id)
-        outlet.announce(Message(self.topics.health, report, retain=True))
-
-    def _heed(self, notice: Message) -> None:
-        if notice.topic == home_assistant.BIRTH_TOPIC and notice.payload == ONLINE:
-            self._needs_introducing = True
-        elif notice.topic == self.topics.health and self._health.shows_a_namesake(notice.payload):
-            log.error(
-                f"another agent is also named {self.topics.name!r}, and each throws the other "
-                "off the broker; give each a --name of its own"
-            )
-            self._has_namesake = True
-
     def _reload_if_asked(self) -> None:
-        if not self._reloading:
-            return
-        self._reloading = False
-        try:
-            self._scorer = self._load()
-        except Exception as error:
-            log.error("%s goes on serving: %s", self._scorer.model_id, error)
-        else:
-            log.info("now serving %s", self._scorer.model_id)
-            self._needs_introducing = True
+        if self._wants_reload:
+            self._wants_reload = False
+            self._models.reload()
 
     def _back_off(self, error: BrokerError) -> None:
-        # Said once, not at each try: a long outage should not fill the log.
-        if str(error) != self._last_trouble:
-            self._last_trouble = str(error)
+        """Exponential backoff with jitter."""
+        if str(error) != self._last_failure:  # a long outage should not fill the log
+            self._last_failure = str(error)
             log.warning("%s; trying again", error)
             self._systemd.notify(f"STATUS={error}")
-        if self._has_namesake:
+        if self._health.name_is_taken:
             self._retry_seconds = _MAX_RETRY_SECONDS
         elif time.monotonic() - self._online_since > _STABLE_SECONDS:
-            self._retry_seconds = _FIRST_RETRY_SECONDS
-        self._online_since, self._has_namesake = math.inf, False
+            self._retry_seconds = _MIN_RETRY_SECONDS
+        self._online_since, self._health.name_is_taken = math.inf, False
         deadline = time.monotonic() + self._retry_seconds * random.uniform(0.5, 1)
         self._retry_seconds = min(2 * self._retry_seconds, _MAX_RETRY_SECONDS)
-        while not self._stopping and (left := deadline - time.monotonic()) > 0:
-            time.sleep(min(left, _TICK_SECONDS))
+        while not self._is_stopping and (left := deadline - time.monotonic()) > 0:
+            time.sleep(min(left, _POLL_SECONDS))
             self._systemd.feed_watchdog()
             self._reload_if_asked()
+
+
+def _publish(publisher: Publisher, messages: Iterable[Message]) -> None:
+    for message in messages:
+        publisher.announce(message)

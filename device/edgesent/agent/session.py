@@ -1,73 +1,138 @@
-"""Requests from arrival to acknowledgement, over connections that live and die together.
+"""Requests from arrival to acknowledgement, over connections that are lost and opened together.
 
-A QoS 1 request is acknowledged only when the broker has confirmed its reply. Whatever is left
-unacknowledged, the broker delivers again in the next session.
+A QoS 1 request is acknowledged only when the broker has confirmed its reply. The broker delivers
+all that is left unacknowledged again, on the next connection.
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from edgesent.agent.backlog import Backlog
-from edgesent.agent.health import Health
-from edgesent.agent.intake import Intake
-from edgesent.agent.outlet import Outlet
-from edgesent.agent.scorer import Scorer
-from edgesent.agent.ticket import Ticket
+from edgesent.agent.features.health import Health
+from edgesent.agent.models import ModelSet
+from edgesent.agent.pending import PendingRequest
+from edgesent.agent.probe import PROBE
+from edgesent.agent.publisher import Publisher
+from edgesent.agent.scheduler import Scheduler
+from edgesent.agent.subscriber import Delivery, State, Subscriber
 from edgesent.errors import RequestError
-from edgesent.mqtt.transport import exchange
+from edgesent.limits import MAX_REQUEST_BYTES
+from edgesent.mqtt.connection import Connection, exchange
+
+_MAX_WAITING_FOR_QOS_0 = 2_000
+_MAX_UNCONFIRMED_TO_SCORE, _MAX_UNCONFIRMED_TO_READ = 256, 1_024
+_RETRY_REFUSED_SECONDS = 30.0
+_BURST_BYTES, _BURST_GAP_SECONDS, _MAX_READING_SECONDS = 1 << 14, 0.002, 0.25
 
 
 class Session:
-    def __init__(self, outlet: Outlet, intakes: Mapping[str, Intake], health: Health) -> None:
-        self.outlet = outlet
-        self._intakes = intakes
+    def __init__(
+        self,
+        publisher: Publisher,
+        subscribers: Sequence[Subscriber],
+        models: ModelSet,
+        health: Health,
+    ) -> None:
+        self.publisher = publisher
+        self._subscribers = subscribers
+        self._models = models
         self._health = health
-        self._backlog = Backlog()
-        self._connections = [outlet.connection, *(each.connection for each in intakes.values())]
+        self._scheduler = Scheduler(self._parse)
+        self._is_flooded = False
 
     @property
     def is_subscribed(self) -> bool:
-        return all(connection.is_subscribed for connection in self._connections)
+        return all(connection.is_subscribed for connection in self._connections())
 
     @property
     def is_idle(self) -> bool:
-        return self.is_subscribed and not self._backlog and not self.outlet.connection.unconfirmed
+        is_busy = self._scheduler or self.publisher.connection.unconfirmed_count
+        return self.is_subscribed and not is_busy
 
-    def take_turn(self, scorer: Scorer, patience: float) -> None:
-        is_blocked = not self.outlet.connection.flush()
-        for intake in self._intakes.values():
-            intake.connection.is_paused = is_blocked or intake.is_full
-        exchange(self._connections, 0 if self._backlog else patience)
+    def step(self, timeout: float) -> None:
+        """Read what has arrived, waiting up to `timeout` if there is no work, and do some work."""
+        # Reading comes before scoring: a short request may be behind many long ones in the socket.
+        timeout, deadline = (0 if self._can_score() else timeout), None
+        while self._read(timeout) >= _BURST_BYTES and not self._is_flooded:
+            deadline = deadline or time.monotonic() + _MAX_READING_SECONDS
+            if time.monotonic() > deadline:
+                break
+            timeout = _BURST_GAP_SECONDS
+        if self._can_score():
+            for pending in self._scheduler.step():
+                self._reply(pending)
+            self.publisher.connection.flush()
+        for subscriber in self._subscribers:
+            subscriber.acknowledge()
+            subscriber.maintain(self._scheduler.is_mostly_free)
 
-        for ticket, is_delivered in self.outlet.take_settled():
-            self._intakes[ticket.client_id].release(ticket, is_delivered)
-        for intake in self._intakes.values():
-            for ticket in intake.take(scorer):
-                self._admit(ticket, intake)
-        for ticket in self._backlog.take_turn():
-            self._reply(ticket)
-        self.outlet.connection.flush()
-
-    def stop_taking(self) -> None:
-        for intake in self._intakes.values():
-            intake.stop_taking()
+    def stop_receiving(self) -> None:
+        for subscriber in self._subscribers:
+            subscriber.stop()
 
     def close(self) -> None:
-        for connection in self._connections:
+        for connection in self._connections():
             connection.close()
 
-    def _admit(self, ticket: Ticket, intake: Intake) -> None:
-        request, can_wait = ticket.request, ticket.envelope.qos > 0
-        if not can_wait and (intake.takes_no_more or self._backlog.is_full):
-            request.error = request.error or RequestError(
-                "overloaded", "the agent is busy; try again"
-            )
-        if request.error:
-            self._reply(ticket)
-        else:
-            self._backlog.add(ticket)
+    def _connections(self) -> list[Connection]:
+        return [self.publisher.connection, *(each.connection for each in self._subscribers)]
 
-    def _reply(self, ticket: Ticket) -> None:
-        self.outlet.reply(ticket)
-        seconds = time.monotonic() - ticket.arrived
-        self._health.record(len(ticket.results), ticket.error_code, seconds)
+    def _can_score(self) -> bool:
+        output = self.publisher.connection
+        has_room = output.unconfirmed_count < _MAX_UNCONFIRMED_TO_SCORE
+        return bool(self._scheduler) and has_room and output.flush()
+
+    def _read(self, timeout: float) -> int:
+        output = self.publisher.connection
+        is_blocked = not output.flush() or output.unconfirmed_count >= _MAX_UNCONFIRMED_TO_READ
+        for subscriber in self._subscribers:
+            subscriber.connection.is_paused = is_blocked
+        received = exchange(self._connections(), timeout)
+
+        for delivery, is_delivered in self.publisher.take_settled():
+            if is_delivered or not delivery.subscriber.can_defer:
+                delivery.state = State.DONE
+            else:
+                delivery.subscriber.defer(delivery, _RETRY_REFUSED_SECONDS)
+        self._is_flooded = False
+        for subscriber in self._subscribers:
+            for delivery in subscriber.receive():
+                self._admit(delivery)
+        return received
+
+    def _admit(self, delivery: Delivery) -> None:
+        subscriber, scheduler, message = delivery.subscriber, self._scheduler, delivery.message
+        is_closed = subscriber.is_stopping and subscriber.can_defer
+        is_flood = not message.qos and len(scheduler) >= _MAX_WAITING_FOR_QOS_0
+        if message.payload == PROBE:
+            delivery.state = State.DONE
+        elif delivery.size > MAX_REQUEST_BYTES:
+            self._parse(delivery)  # it gets its error at once, and need not be held
+        elif not (is_closed or is_flood) and scheduler.has_room_for(delivery):
+            scheduler.add(delivery)
+        elif message.qos and subscriber.can_defer:
+            subscriber.defer(delivery)
+        else:
+            self._is_flooded |= is_flood
+            self._parse(delivery, RequestError("overloaded", "the agent is busy; try again"))
+
+    def _parse(
+        self, delivery: Delivery, error: RequestError | None = None
+    ) -> PendingRequest | None:
+        """The request, if it has texts to score. Any other message is dealt with here."""
+        pending = delivery.feature.handle(delivery.message)
+        delivery.drop_payload()
+        if pending is None:
+            delivery.state = State.DONE
+            return None
+        pending.delivery, pending.model = delivery, self._models.default
+        pending.request.error = pending.request.error or error
+        if pending.request.error:
+            self._reply(pending)
+            return None
+        return pending
+
+    def _reply(self, pending: PendingRequest) -> None:
+        pending.request.texts = []
+        self.publisher.reply(pending)
+        seconds = time.monotonic() - pending.delivery.arrived
+        self._health.record(len(pending.results), pending.error_code, seconds)

@@ -1,4 +1,4 @@
-"""Where a broker is, and how to be let in."""
+"""A broker's address, credentials and TLS settings."""
 
 import ssl
 import time
@@ -8,9 +8,7 @@ from urllib.parse import urlsplit
 from edgesent.config import CallerConfig
 from edgesent.errors import ConfigError
 
-# OpenSSL's X509_V_FLAG_NO_CHECK_TIME. With it set, `check_expiry` must follow the handshake.
-NO_DATE_CHECK = ssl.VerifyFlags(0x200000)
-
+_NO_DATE_CHECK = ssl.VerifyFlags(0x200000)  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 _MAX_CREDENTIAL_LENGTH = 65_535
 
@@ -62,15 +60,18 @@ class Broker:
         return f"{self.scheme}://{host}:{self.port}"
 
 
-def check_expiry(connection: ssl.SSLSocket) -> None:
-    """A clock that is behind can still tell that a certificate has expired."""
-    # The public method came with Python 3.13, and gives no dates.
-    for certificate in connection._sslobj.get_verified_chain():  # type: ignore[attr-defined]
-        if ssl.cert_time_to_seconds(certificate.get_info()["notAfter"]) < time.time():
-            connection.close()
-            error = ssl.SSLCertVerificationError()
-            error.verify_code, error.verify_message = 10, "certificate has expired"
-            raise error
+class _UnexpiredSocket(ssl.SSLSocket):
+    """Checks the end date of each certificate, which a clock that is behind can still do."""
+
+    def do_handshake(self, block: bool = False) -> None:
+        super().do_handshake(block)
+        # The public method came with Python 3.13, and gives no dates.
+        for certificate in self._sslobj.get_verified_chain():  # type: ignore[attr-defined]
+            if ssl.cert_time_to_seconds(certificate.get_info()["notAfter"]) < time.time():
+                self.close()
+                error = ssl.SSLCertVerificationError()
+                error.verify_code, error.verify_message = 10, "certificate has expired"
+                raise error
 
 
 def _split_url(url: str) -> tuple[str, str, int, str]:
@@ -85,8 +86,8 @@ def _split_url(url: str) -> tuple[str, str, int, str]:
         host.encode("idna")
     except ValueError:
         raise ConfigError("the broker's URL has a bad host or port") from None
-    stray_path = parts.scheme.startswith("mqtt") and parts.path.strip("/")
-    if parts.scheme not in _DEFAULT_PORTS or not host or port == 0 or stray_path or parts.query:
+    has_path = parts.scheme.startswith("mqtt") and parts.path.strip("/")
+    if parts.scheme not in _DEFAULT_PORTS or not host or port == 0 or has_path or parts.query:
         raise ConfigError(
             "write the broker's URL as mqtt://HOST[:PORT], or with mqtts://, ws:// or wss://"
         )
@@ -94,7 +95,8 @@ def _split_url(url: str) -> tuple[str, str, int, str]:
 
 
 def _undated(context: ssl.SSLContext) -> ssl.SSLContext:
-    context.verify_flags |= NO_DATE_CHECK
+    context.verify_flags |= _NO_DATE_CHECK
+    context.sslsocket_class = _UnexpiredSocket
     return context
 
 

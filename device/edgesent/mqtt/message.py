@@ -9,4 +9,6 @@ class Message(NamedTuple):
     correlation: bytes | None = None
     response_topic: str | None = None
     packet_id: int = 0
-    """Of a received message, to acknowledge it by."""
+    """Set on a received QoS 1 message. The acknowledgement names it."""
+    is_duplicate: bool = False
+    """The DUP flag: the broker has tried to deliver this message before."""

@@ -11,9 +11,9 @@ ROOT = "edgesent/"
 ONLINE, OFFLINE = b"online", b"offline"
 
 _MAX_NAME_LENGTH = 100
-# Brokers drop a client that publishes to a topic past their own limits.
-_MAX_TOPIC_LENGTH, _DEEPEST_TOPIC = 512, 32
-# Wildcards, and what MQTT lets a receiver hang up on: controls, surrogates and noncharacters.
+# Brokers disconnect a client that publishes to a topic over their own limits.
+_MAX_TOPIC_LENGTH, _MAX_TOPIC_LEVELS = 512, 32
+# Wildcards, and what a receiver may disconnect for: controls, surrogates and noncharacters.
 _PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
 _FORBIDDEN = re.compile(f"[+#\0-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufeff{_PLANE_ENDS}]")
 _WILDCARD_LEVEL = re.compile(r"(?<![^/])(?:\+(?![^/])|#\Z)")
@@ -29,6 +29,10 @@ class Topics:
     health: str
     ask: str
     state: str
+
+    @property
+    def client_id(self) -> str:
+        return f"edgesent-{self.name}"
 
     @classmethod
     def of(cls, name: str | None) -> "Topics":
@@ -47,7 +51,7 @@ class Topics:
 def is_plain_topic(topic: str) -> bool:
     return (
         0 < len(topic) <= _MAX_TOPIC_LENGTH
-        and topic.count("/") < _DEEPEST_TOPIC
+        and topic.count("/") < _MAX_TOPIC_LEVELS
         and _FORBIDDEN.search(topic) is None
     )
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import orjson
@@ -12,12 +13,13 @@ from edgesent.errors import RequestError
 from edgesent.limits import MAX_JSON_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS
 
 if TYPE_CHECKING:
-    from edgesent.classifier import Prediction
+    from edgesent.prediction import Part, Result
 
 REPLY_FIELDS = ("label", "confidence", "scores", "uncertain", "model", "error")
 
 _DECIMALS = 6
 _JSON_START = re.compile(r'\s*\{\s*["}]')
+_REPLY_TO = re.compile(rb'"reply_to"\s*:\s*"([^"]*)')
 
 
 @dataclass(slots=True)
@@ -29,6 +31,7 @@ class Request:
     reply_to: object = None
     texts: list[Any] = field(default_factory=list)
     is_batch: bool = False
+    wants_parts: bool = False
     error: RequestError | None = None
 
 
@@ -43,33 +46,57 @@ def parse_request(payload: bytes) -> Request:
         request.reply_to = fields.get("reply_to")
         request.echo["id"] = verbatim(fields.get("id"))
         request.texts, request.is_batch = _texts(fields), "texts" in fields
+        if not isinstance(parts := fields.get("parts"), bool | None):
+            raise RequestError("bad_request", '"parts" must be true or false')
+        request.wants_parts = bool(parts)
     except RequestError as error:
         request.error = error.with_traceback(None)
     return request
 
 
+def peek_reply_to(payload: bytes) -> bytes | None:
+    """A quick guess, without parsing. It is good enough to tell callers apart."""
+    match = _REPLY_TO.search(payload)
+    return match[1] if match else None
+
+
 def encode_reply(
-    request: Request, results: Sequence["Prediction | RequestError"], model_id: str
+    request: Request,
+    results: Sequence["Result"],
+    model_id: str,
+    parts: Sequence[Sequence["Part"] | None] = (),
 ) -> bytes:
     if request.error:
         body = result_body(request.error)
     elif request.is_batch:
-        body = {"results": [result_body(result) for result in results], "model": model_id}
-    elif "error" not in (body := result_body(results[0])):
+        bodies = [result_body(*each) for each in zip_longest(results, parts)]
+        body = {"results": bodies, "model": model_id}
+    elif "error" not in (body := result_body(results[0], *parts)):
         body["model"] = model_id
     return orjson.dumps(request.echo | body)
 
 
-def result_body(result: "Prediction | RequestError") -> dict[str, Any]:
+def result_body(result: "Result", parts: Sequence["Part"] | None = None) -> dict[str, Any]:
     if isinstance(result, RequestError):
         return {"error": {"code": result.code, "message": result.message}}
     scores = {label: round(score, _DECIMALS) for label, score in result.scores.items()}
-    return {
+    body: dict[str, Any] = {
         "label": result.label,
         "confidence": scores[result.label],
         "scores": scores,
         "uncertain": result.uncertain,
     }
+    if parts is not None:
+        body["parts"] = [
+            {
+                "start": part.start,
+                "end": part.end,
+                "label": part.label,
+                "confidence": round(part.confidence, _DECIMALS),
+            }
+            for part in parts
+        ]
+    return body
 
 
 def check_size(payload: bytes) -> None:

@@ -1,19 +1,52 @@
-"""The message by which Home Assistant discovers an agent."""
+"""The agent as a device in Home Assistant, by MQTT discovery."""
 
 import hashlib
 import re
+import time
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
 from edgesent import __version__
-from edgesent.agent.routes import HOME_ASSISTANT_ROOT
+from edgesent.agent.feature import PUBLISHER, Feature, Subscription
+from edgesent.agent.models import ModelSet
+from edgesent.agent.pending import PendingRequest
+from edgesent.config import AgentConfig
+from edgesent.errors import RequestError
+from edgesent.mqtt import wire
 from edgesent.mqtt.message import Message
-from edgesent.mqtt.topics import Topics
+from edgesent.mqtt.topics import ONLINE, Topics
 
-BIRTH_TOPIC = f"{HOME_ASSISTANT_ROOT}status"
-
+_BIRTH_TOPIC = "homeassistant/status"
 _MAX_TEXT_LENGTH = 255  # Home Assistant's limit on a state
+_MIN_SECONDS_BETWEEN_DISCOVERIES = 1.0
+
+
+class HomeAssistant(Feature):
+    def __init__(self, config: AgentConfig, models: ModelSet) -> None:
+        self._topics, self._models = Topics.of(config.name), models
+        self._has_restarted, self._last_discovery = False, 0.0
+        self.subscriptions = [Subscription(self._topics.ask), Subscription(_BIRTH_TOPIC, PUBLISHER)]
+
+    def handle(self, message: Message) -> PendingRequest | None:
+        if message.topic == _BIRTH_TOPIC:
+            self._has_restarted |= message.payload == ONLINE
+        if message.topic == _BIRTH_TOPIC or message.retain:
+            return None
+        try:  # What a person typed is text, even if it looks like JSON.
+            request = wire.Request(texts=[wire.decode_text(message.payload)])
+        except RequestError as error:
+            request = wire.Request(error=error.with_traceback(None))
+        return PendingRequest(request, self._topics.state, self._topics.state)
+
+    def announce(self) -> Iterable[Message]:
+        self._has_restarted, self._last_discovery = False, time.monotonic()
+        return [discovery(self._topics, self._models.id)]
+
+    def poll(self) -> Iterable[Message]:
+        may_repeat = time.monotonic() > self._last_discovery + _MIN_SECONDS_BETWEEN_DISCOVERIES
+        return self.announce() if self._has_restarted and may_repeat else ()
 
 
 def discovery(topics: Topics, model_id: str) -> Message:
@@ -33,12 +66,12 @@ def discovery(topics: Topics, model_id: str) -> Message:
         "availability_topic": topics.status,
         "components": components,
     }
-    topic = f"{HOME_ASSISTANT_ROOT}device/{device_id}/config"
+    topic = f"homeassistant/device/{device_id}/config"
     return Message(topic, orjson.dumps(config), retain=True)
 
 
 def _device_id(name: str) -> str:
-    """Home Assistant allows few characters in an id. The digest keeps like names apart."""
+    """Home Assistant allows few characters in an id. The digest keeps similar names apart."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     digest = "" if plain == name else f"_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
     return f"edgesent_{plain}{digest}"

@@ -1,0 +1,45 @@
+"""The interface between the agent's loop and each thing that the agent does."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from edgesent.agent.pending import PendingRequest
+from edgesent.mqtt.message import Message
+
+# The agent's connections are named by the suffix of their client ids. A suffix starts with a
+# slash, which no agent's name has, so two agents never have the same id.
+MAIN, PUBLISHER = "", "/out"
+
+
+@dataclass(frozen=True)
+class Subscription:
+    topic_filter: str
+    connection: str = MAIN
+    """A new suffix opens another connection, with a persistent session unless `group` is set.
+
+    Messages on `PUBLISHER` come at QoS 0, and are handled at once. That suits small notices.
+    """
+    group: str | None = None
+    """Makes it a shared subscription: each message goes to one member of this group."""
+
+    @property
+    def full_filter(self) -> str:
+        return f"$share/{self.group}/{self.topic_filter}" if self.group else self.topic_filter
+
+
+class Feature:
+    """A part of the agent that owns some topics. It never touches a connection itself."""
+
+    subscriptions: Sequence[Subscription] = ()
+
+    def handle(self, message: Message) -> PendingRequest | None:
+        """Act on a message. Return a request to have its texts scored and its reply published."""
+        return None
+
+    def announce(self) -> Iterable[Message]:
+        """What to publish on each connection, and whenever the models change."""
+        return ()
+
+    def poll(self) -> Iterable[Message]:
+        """What to publish now. This is called several times a second while the agent is online."""
+        return ()
