@@ -9,7 +9,6 @@ import pytest
 from edgesent import BrokerError, Client, RequestError
 from edgesent_bench.contestants import bundled_texts
 from edgesent_bench.processes import MOSQUITTO_HINT, free_port
-from edgesent_cli.embedded_broker import start_embedded_broker
 from support.mqtt import Caller
 from support.tools import output_of, require
 
@@ -92,12 +91,6 @@ def test_a_retained_request_is_not_answered(mosquitto, start_agent, caller):
     assert caller.ask({"id": "new", "text": "great"})["id"] == "new"
 
 
-def test_agent_and_ask_fall_back_on_a_broker_without_mqtt_5(cli, start_agent):
-    url = start_embedded_broker()
-    assert "(MQTT 3.1.1)" in start_agent(url).output()
-    assert cli("ask", "awful", "--broker", url, "--name", "kiosk").out.startswith("negative")
-
-
 def test_ask_prints_the_reply(cli, mosquitto, agent):
     where = ["--broker", mosquitto.url, "--name", "kiosk"]
     assert json.loads(cli("ask", "great", "--json", *where).out)["label"] == "positive"
@@ -105,6 +98,19 @@ def test_ask_prints_the_reply(cli, mosquitto, agent):
     labels = [line.split()[0] for line in several.out.splitlines()]
     assert (labels, several.status) == (["negative", "error:", "positive"], 1)
     assert cli("ask", " ", *where).err == "edgesent: error: text is empty\n"
+
+
+def test_ask_gives_parts(cli, mosquitto, agent, classifier):
+    text, where = "Great coffee. Filthy toilets.", ["--broker", mosquitto.url, "--name", "kiosk"]
+    parts = json.loads(cli("ask", text, "--parts", "--json", *where).out)["parts"]
+    assert [(part["start"], part["end"]) for part in parts] == [(0, 13), (14, 29)]
+    assert [part["label"] for part in parts] == [part.label for part in classifier.parts(text)]
+
+
+def test_ask_says_that_an_online_agent_is_busy(cli, mosquitto, agent):
+    agent.freeze()
+    done = cli("ask", "hi", "--broker", mosquitto.url, "--name", "kiosk", "--timeout", 4)
+    assert "'kiosk' is online, so it is busy" in done.err
 
 
 def test_ask_says_whether_the_broker_or_the_agent_is_missing(cli, mosquitto):

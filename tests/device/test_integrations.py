@@ -1,6 +1,7 @@
 """Listening, Home Assistant, systemd, health and reloading."""
 
 import json
+import re
 import shutil
 import signal
 import socket
@@ -47,7 +48,9 @@ def test_listening_scores_a_field_and_copies_only_what_is_kept(mosquitto, start_
     assert "no field 'answers.0.text'" in caller.ask({"at": 2}, topic="tills/3")["error"]["message"]
 
 
-def test_agents_that_listen_to_everything_do_not_feed_on_any_output(mosquitto, start_agent, keep):
+def test_agents_that_listen_to_everything_do_not_score_any_agents_output(
+    mosquitto, start_agent, keep
+):
     agents = [start_agent(mosquitto.url, "--listen", "#", "--home-assistant", name=n) for n in "ab"]
     caller = keep(Caller(mosquitto.port, listen="edgesent/+/scored/#"))
     for topic in ("first", "second"):
@@ -86,7 +89,8 @@ def test_home_assistant_can_discover_ask_and_read(mosquitto, start_agent, keep):
 
     state = keep(Caller(mosquitto.port, listen=components["label"]["state_topic"]))
     answer = state.ask('{"awful" is the word', topic=components["ask"]["command_topic"])
-    assert shown("label", answer) == "negative"
+    assert shown("label", answer) == answer["label"]
+    assert shown("label", answer | {"label": "mixed"}) == "mixed"
     assert float(shown("confidence", answer)) == pytest.approx(100 * answer["confidence"], abs=0.05)
     assert shown("uncertain", answer) == ("ON" if answer["uncertain"] else "OFF")
     refusal = state.ask("", topic=components["ask"]["command_topic"])
@@ -107,7 +111,7 @@ def test_a_storm_of_birth_messages_is_not_answered_one_by_one(mosquitto, start_a
     assert hub.messages.qsize() < 30
 
 
-def test_like_names_stay_apart_in_home_assistant():
+def test_similar_names_stay_apart_in_home_assistant():
     topics = {discovery(Topics.of(name), "en").topic for name in ("a.b", "a b", "a_b")}
     assert len(topics) == 3
     assert all(topic.replace("/", "_").isidentifier() for topic in topics)
@@ -191,5 +195,21 @@ def test_the_node_red_flow_is_wired_to_topics_that_the_agent_answers_on(agent, c
     assert wired <= {node["id"] for node in flow}
     reply_to = nodes["mqtt in"]["topic"]
     assert f'"reply_to": "{reply_to}"' in nodes["change"]["rules"][0]["to"]
+    (labels,) = [node for node in flow if node.get("property") == "payload.label"]
+    routes = zip(labels["rules"], labels["wires"], strict=True)
+    alerts = {rule.get("v") for rule, wires in routes if wires == ["edgesent-complaint"]}
+    assert alerts == {"negative", "mixed"}
     caller.send({"text": "great", "reply_to": reply_to}, nodes["mqtt out"]["topic"])
     assert caller.next().topic == reply_to
+
+
+@pytest.mark.parametrize("label", ["negative", "neutral", "positive", "mixed"])
+def test_the_documented_automation_alerts_on_confident_complaints(label):
+    page = (Path(__file__).parents[2] / "docs" / "integrations.md").read_text("utf-8")
+    conditions = [jinja2.Template(line) for line in re.findall(r'- "({{.*}})"', page)]
+
+    def alerts(**reply):
+        return all(each.render(trigger={"payload_json": reply}) == "True" for each in conditions)
+
+    assert alerts(label=label, uncertain=False) == (label in ("negative", "mixed"))
+    assert not alerts(label=label, uncertain=True)

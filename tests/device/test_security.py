@@ -98,7 +98,7 @@ def test_a_bad_certificate_is_named(cli, start_broker, pki, host, authority, cau
         (2200, "127.0.0.1", "ca", "IP address mismatch"),
     ],
 )
-def test_a_slow_clock_forgives_only_a_start_date(
+def test_a_slow_clock_ignores_only_a_start_date(
     cli, start_broker, pki, first_year, host, authority, cause
 ):
     start, end = (datetime(year, 1, 1) for year in (first_year, first_year + 1))
@@ -204,7 +204,7 @@ def test_two_agents_with_one_name_both_say_so(mosquitto, agent, start_agent, tmp
         assert "--name" in either.output() or "same name" in either.output()
 
 
-def test_a_restarted_agent_is_not_taken_for_a_namesake(mosquitto, agent):
+def test_a_restarted_agent_is_not_taken_for_a_second_agent(mosquitto, agent):
     mosquitto.stop()  # it saves the first run's health
     mosquitto.start()
     agent.wait_online(2)

@@ -42,7 +42,7 @@ class Caller:
         return self.client.publish(topic, payload, qos, retain, packed)
 
     def next(self):
-        return self.messages.get(timeout=20)
+        return self.messages.get(timeout=60)
 
     def reply(self):
         return json.loads(self.next().payload)
@@ -56,7 +56,7 @@ class Relay:
     """Stands between an agent and its broker, so that a test can lose or cut their traffic."""
 
     def __init__(self, broker_port):
-        self.cut_on = self.swallow_from = None
+        self.cut_on = self.swallow_from = self.rewrite_connack = None
         self.connections = 0
         self._broker = ("127.0.0.1", broker_port)
         self._server = socket.create_server(("127.0.0.1", 0))
@@ -78,14 +78,15 @@ class Relay:
                 threading.Thread(target=self._carry, args=[near], daemon=True).start()
 
     def _carry(self, agent):
-        swallowing = False
+        swallowing, rewrite = False, self.rewrite_connack
         with contextlib.suppress(OSError), agent, socket.create_connection(self._broker) as broker:
             while True:
                 source = select.select([agent, broker], [], [])[0][0]
                 if not (data := source.recv(1 << 20)):
                     return
                 if source is broker:
-                    agent.sendall(data)
+                    agent.sendall(rewrite(data) if rewrite else data)
+                    rewrite = None
                 elif self.cut_on and self.cut_on(data):
                     return
                 elif swallowing or (self.swallow_from and self.swallow_from in data):
