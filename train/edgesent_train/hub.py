@@ -1,5 +1,6 @@
 """Corpora from the Hugging Face hub."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,17 +21,33 @@ def hub_tables(name: str) -> Iterator[tuple[str, Table]]:
             yield SPLIT_NAMES[hub_split], Table(source, dataset.column_names, _rows(dataset))
 
 
-def _download(hub_id: str) -> Any:
+def _download(name: str) -> Any:
     import datasets
 
+    hub_id, config = split_config(name)
     try:
-        return datasets.load_dataset(hub_id)
+        try:
+            return datasets.load_dataset(hub_id, config)
+        except ValueError:  # as for a config that is missing or unknown
+            configs = datasets.get_dataset_config_names(hub_id)
+            if config in configs or (config is None and len(configs) < 2):
+                raise
     except Exception as error:  # the hub, its HTTP client and each file format raise their own
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise DataError(
             f"cannot load the dataset {hub_id!r} from the Hugging Face hub ({reason}), and there "
             "is no such path; check the name and the connection, or give a file or a folder"
         ) from error
+    raise DataError(
+        f"the dataset {hub_id!r} has the configurations {', '.join(configs)}; "
+        f"name one of them after a colon, as in {hub_id}:{configs[0]}"
+    )
+
+
+def split_config(name: str) -> tuple[str, str | None]:
+    """A dataset and its configuration, from owner/name or owner/name:config."""
+    found = re.fullmatch(r"(.+):([\w.-]+)", name)
+    return (found[1], found[2]) if found else (name, None)
 
 
 def _rows(dataset: Any) -> Iterator[Row]:
