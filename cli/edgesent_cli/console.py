@@ -10,32 +10,37 @@ from typing import TypeVar
 
 import orjson
 
-_PACKAGES = [f"edgesent{part}" for part in ("", "_bench", "_cli", "_ensemble", "_flash", "_train")]
+_PACKAGE_SUFFIXES = ("", "_bench", "_cli", "_ensemble", "_flash", "_train", "_workflows")
+_LOG_HANDLER = logging.StreamHandler()
 
 Item = TypeVar("Item")
 
 
 def show_log(level: int) -> None:
     """Show our own log, and not that of the libraries."""
-    for package in _PACKAGES:
-        logger = logging.getLogger(package)
-        logger.handlers = [logging.StreamHandler()]
+    _LOG_HANDLER.stream = sys.stderr
+    for suffix in _PACKAGE_SUFFIXES:
+        logger = logging.getLogger(f"edgesent{suffix}")
+        logger.handlers = [_LOG_HANDLER]
         logger.propagate = False
         logger.setLevel(level)
 
 
 @contextmanager
 def native_chatter_muted() -> Iterator[None]:
-    """LiteRT and TensorFlow greet standard error from C++, and no setting stops them."""
+    """Standard error shows only our log, since no setting silences LiteRT and TensorFlow."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    original = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
+    stream = _LOG_HANDLER.stream
+    with os.fdopen(os.dup(2), "w", errors="backslashreplace") as original:
+        try:
+            if stream is sys.stderr:  # otherwise an outer block has already moved the log
+                _LOG_HANDLER.stream = original
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
+            _LOG_HANDLER.stream = stream
 
 
 def with_progress(rows: Iterable[Item]) -> Iterator[Item]:

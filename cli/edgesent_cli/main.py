@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +11,8 @@ from importlib import import_module
 from edgesent.errors import EdgesentError
 from edgesent_cli.arguments import build_parser
 from edgesent_cli.console import show_log
+from edgesent_cli.overwriting import check_inputs_survive
+from edgesent_cli.signals import signals_as_interrupts
 
 _EXTRA_WITH = {
     **dict.fromkeys(("datasets", "keras", "sklearn", "tensorflow", "tqdm"), "train"),
@@ -20,7 +23,8 @@ _EXTRA_WITH = {
     "pip": "flash",
     **dict.fromkeys(("gensim", "jieba"), "ensemble"),
 }
-_INTERRUPTED, _BROKEN_PIPE = 130, 141
+_KILLED_BY = 128  # plus the number of the signal, as shells report it
+_BROKEN_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,9 +33,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be beyond the terminal
     try:
-        status: int | None = import_module(f"edgesent_cli.commands.{arguments.command}").run(
-            arguments
-        )
+        with signals_as_interrupts():
+            check_inputs_survive(arguments)
+            command = import_module(f"edgesent_cli.commands.{arguments.command}")
+            status: int | None = command.run(arguments)
         sys.stdout.flush()
     except ModuleNotFoundError as error:
         extra = _EXTRA_WITH.get(error.name or "")
@@ -47,8 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BROKEN_PIPE
     except (EdgesentError, OSError) as error:
         return _fail(str(error))
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except MemoryError:
+        return _fail("there is not enough memory; use a smaller file or a larger computer")
+    except KeyboardInterrupt as interrupt:
+        return _KILLED_BY + getattr(interrupt, "number", signal.SIGINT)
     return status or 0
 
 

@@ -2,13 +2,16 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import orjson
+
+from edgesent.errors import EdgesentError
 
 
 @contextmanager
@@ -44,6 +47,25 @@ def atomic_dir(folder: Path) -> Iterator[Path]:
             if (earlier := folder / entry.name).is_dir() and entry.is_dir():
                 earlier.rename(Path(scratch, f"old-{entry.name}"))
             entry.replace(earlier)
+
+
+def check_not_replaced(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Refuses to replace an input, a folder that holds one, or a file in an input folder."""
+    existing = [path for path in map(Path.resolve, outputs) if path.exists()]
+    for output, source in product(existing, filter(os.path.exists, inputs)):
+        # A model file may be kept in its run folder, but it is never read from there.
+        is_input_file = _is_within(output, source) and output.suffix != ".tflite"
+        if is_input_file or _is_within(source, output):
+            relation = "is" if output.samefile(source) else "overlaps"
+            raise EdgesentError(
+                f"{output} {relation} the input {source}, and is never replaced; "
+                "choose another --out"
+            )
+
+
+def _is_within(path: Path, other: Path) -> bool:
+    """By the file itself, so that no link or other spelling can hide it."""
+    return any(map(other.samefile, [path, *path.resolve().parents]))
 
 
 def nearest_existing(path: Path) -> Path:

@@ -18,9 +18,6 @@ def add_commands(command: AddCommand) -> None:
     predict = command("predict", "label texts, or the rows of a file")
     add_predicting(predict)
     add_model(predict)
-    predict.add_argument(
-        "--parts", action="store_true", help="also show which parts are praise or complaint"
-    )
 
     evaluate = command("evaluate", "measure a model on labelled texts")
     evaluate.add_argument("data", metavar="DATA", help=DATA_HELP)

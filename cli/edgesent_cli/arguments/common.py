@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ from edgesent_train.settings import Settings
 AddCommand = Callable[[str, str], argparse.ArgumentParser]
 """Adds a command, given its name and summary."""
 
-FILE_HELP = "a CSV, Excel, JSON Lines or Parquet file"
-DATA_HELP = f"{FILE_HELP}, a folder of splits or of classes, sst2, imdb, or a hub dataset id"
+FILE_HELP = "a CSV, Excel, JSON or Parquet file"
+DATA_HELP = f"{FILE_HELP}, a folder of splits or of classes, sst2, imdb, or a hub dataset"
 MODEL_HELP = "a model file, or a shipped model: en (the default) or zh"
 
 
@@ -31,8 +31,14 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def add_out(
-    parser: argparse.ArgumentParser, what: str, metavar: str = "FILE", required: bool = True
+    parser: argparse.ArgumentParser,
+    what: str,
+    metavar: str = "FILE",
+    required: bool = True,
+    replaces: Sequence[str] = (),
 ) -> None:
+    """If `--out` is a folder, `replaces` names the entries in it that the command replaces."""
+    parser.set_defaults(replaces=replaces)
     parser.add_argument("--out", type=Path, required=required, metavar=metavar, help=what)
     parser.add_argument("--force", action="store_true", help="replace an earlier result")
 
@@ -41,6 +47,9 @@ def add_predicting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="default: lines of standard input")
     parser.add_argument("--file", type=Path, help=f"a .txt file of lines, or {FILE_HELP}")
     add_out(parser, "write its rows here, with their results", required=False)
+    parser.add_argument(
+        "--parts", action="store_true", help="also show which parts are praise or complaint"
+    )
     add_reading(parser, labelled=False)
     add_json(parser)
 
@@ -60,16 +69,18 @@ def add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig], **
 
 
 def add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
-    parser.add_argument("--text-column", metavar="NAME")
+    parser.add_argument("--text-column", metavar="NAME", help="its name, or its number from 1")
     if labelled:
-        parser.add_argument("--label-column", metavar="NAME")
+        parser.add_argument("--label-column", metavar="NAME", help="its name, or its number")
     else:
         parser.set_defaults(label_column=None)
     parser.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether the columns have names"
     )
     parser.add_argument("--delimiter", type=_delimiter, metavar="SIGN", help=", ; | or tab")
-    parser.add_argument("--sheet", metavar="NAME", help="of a workbook that has several")
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="the sheet of a workbook, or the array in a JSON file"
+    )
     parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
 
 
