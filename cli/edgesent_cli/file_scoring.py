@@ -1,55 +1,49 @@
 """`predict --file`."""
 
+import logging
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from edgesent.agent.scorer import Result, Scorer
-from edgesent.errors import DataError, RequestError
+from edgesent.errors import RequestError
 from edgesent.examples import report_reading
-from edgesent.scoring import RESULT_COLUMNS, score_table, with_results
-from edgesent.tables import Row, table_suffix
-from edgesent.tables.opening import open_table
-from edgesent.tables.writing import write_table
+from edgesent.model import Model
+from edgesent.scoring import ScoredRow, score_table, with_results
+from edgesent.tables.registry import open_table, write_table
 from edgesent_cli.console import printable, with_progress
-from edgesent_cli.shared import check_out, end_tidily_if_terminated, print_result, read_options
+from edgesent_cli.shared import check_out, print_result, read_options
+
+log = logging.getLogger(__name__)
 
 
-def score_file(arguments: Namespace, scorer: Scorer) -> None:
-    """A row that gets no label is no failure: it says why, and is counted."""
+def score_file(arguments: Namespace, model: Model) -> None:
+    """A row that gets no label does not fail the command. It says why, and is counted."""
     if arguments.out:
-        if (
-            table_suffix(arguments.out) == ".xlsx"
-            and arguments.out.resolve() == arguments.file.resolve()
-        ):
-            raise DataError(
-                "a workbook would lose its other sheets and formulas; choose another --out"
-            )
         check_out(arguments)
-        end_tidily_if_terminated()
     outcomes: Counter[str] = Counter()
-    with open_table(arguments.file, read_options(arguments), labelled=False) as table:
-        text_column, scored = score_table(scorer, table, arguments.text_column)
+    options = replace(read_options(arguments), needs_labels=False)
+    with open_table(arguments.file, options) as table:
+        text_column, scored = score_table(model, table, options.text_column, arguments.parts)
         scored = _counted(scored, outcomes)
         if arguments.out:
-            extended = with_results(table, with_progress(scored))
-            write_table(extended, arguments.out, list(RESULT_COLUMNS.values()))
+            table = with_results(table, with_progress(scored), arguments.parts)
+            write_table(table, arguments.out)
         else:
-            for _, result in scored:
-                print_result(result, arguments.json)
+            for row in scored:
+                print_result(row.result, arguments.json, row.parts, row.text)
     report_reading(table, outcomes.total(), f"text from {text_column!r}", Counter())
     if arguments.out:
-        added = ", ".join(extended.columns[len(table.columns) :])
+        for warning in table.warnings:
+            log.warning("%s: %s", table.source, warning)
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-        print(printable(f"{arguments.out}: {counts}; added the columns {added}"))
+        print(printable(f"{arguments.out}: {counts}; added the columns {', '.join(table.added)}"))
 
 
-def _counted(
-    scored: Iterable[tuple[Row, Result]], outcomes: Counter[str]
-) -> Iterator[tuple[Row, Result]]:
-    for row, result in scored:
-        if isinstance(result, RequestError):
+def _counted(scored: Iterable[ScoredRow], outcomes: Counter[str]) -> Iterator[ScoredRow]:
+    for row in scored:
+        if isinstance(row.result, RequestError):
             outcomes["with an error"] += 1
         else:
-            outcomes["uncertain" if result.uncertain else result.label] += 1
-        yield row, result
+            outcomes["uncertain" if row.result.uncertain else row.result.label] += 1
+        yield row

@@ -1,8 +1,8 @@
 """Steps that several commands take."""
 
-import signal
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from edgesent.errors import EdgesentError
@@ -11,8 +11,8 @@ from edgesent.tables import ReadOptions
 from edgesent_cli.console import native_chatter_muted, print_json, printable
 
 if TYPE_CHECKING:
-    from edgesent.agent.scorer import Result
     from edgesent.classifier import Classifier
+    from edgesent.prediction import Part, Result
 
 
 def load_classifier(model: str) -> "Classifier":
@@ -41,19 +41,28 @@ def check_out(arguments: Namespace) -> None:
 
 
 def end_tidily_if_terminated() -> None:
-    """Unwind as at Ctrl-C, which takes half-written files away."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """`main` now does this for every command."""
 
 
-def print_result(result: "Result", as_json: bool) -> None:
+def print_result(
+    result: "Result", as_json: bool, parts: "Sequence[Part] | None" = None, text: str | None = None
+) -> None:
+    body = result_body(result)
+    if parts is not None:
+        body["parts"] = list(map(asdict, parts))
     if as_json:
-        print_json(result_body(result))
+        print_json(body)
     else:
-        print(describe_result(result_body(result)))
+        print(describe_result(body, text))
 
 
-def describe_result(body: Mapping[str, Any]) -> str:
+def describe_result(body: Mapping[str, Any], text: str | None = None) -> str:
+    """One line. A part shows its words if the text is given, and otherwise its offsets."""
     if "error" in body:
         return printable(f"error: {body['error']['message']}")
-    doubt = " uncertain" if body["uncertain"] else ""
-    return printable(f"{body['label']} {body['confidence']:.2f}{doubt}")
+    line = f"{body['label']} {body['confidence']:.2f}{' uncertain' * body['uncertain']}"
+    for part in body.get("parts", ()):
+        start, end = part["start"], part["end"]
+        words = f"[{start}:{end}]" if text is None else f'"{text[start:end]}"'
+        line += f" | {part['label']} {part['confidence']:.2f} {words}"
+    return printable(line)

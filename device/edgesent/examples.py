@@ -7,10 +7,9 @@ from pathlib import Path
 
 from edgesent.errors import DataError
 from edgesent.limits import MAX_TEXT_CHARACTERS
-from edgesent.tables import ReadOptions, Row, Table, plain
+from edgesent.tables import ReadOptions, Row, Table, fold_name
 from edgesent.tables.columns import find_columns, find_text_column
-from edgesent.tables.delimited import stray_quote
-from edgesent.tables.opening import open_table
+from edgesent.tables.registry import open_table
 from edgesent.tokenizer import is_blank
 
 log = logging.getLogger(__name__)
@@ -22,13 +21,8 @@ _SPREADSHEET_ERRORS = {"#N/A", "#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!",
 class Examples:
     texts: list[str] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
-    # orjson omits a name that starts with "_", so run folders and fingerprints do not hold this.
-    _row_numbers: list[int] = field(default_factory=list, compare=False)
-
-    @property
-    def row_numbers(self) -> list[int]:
-        """Each text's row in its file, as a spreadsheet numbers it. Empty if there is no file."""
-        return self._row_numbers
+    row_numbers: list[int] = field(default_factory=list, compare=False)
+    """Each text's row in its file, as a spreadsheet numbers it. Empty if there is no file."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -47,7 +41,7 @@ def read_examples(path: Path, options: ReadOptions) -> Examples:
 
 
 def read_texts(path: Path, options: ReadOptions) -> list[str]:
-    with open_table(path, options, labelled=False) as table:
+    with open_table(path, replace(options, needs_labels=False)) as table:
         rows = _rows_of(table)
         text_at = find_text_column(table, rows, options.text_column)
     faults = [fault_of(row.cells[text_at]) for row in rows]
@@ -63,11 +57,10 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
     rows = _rows_of(table)
     text_at, label_at = find_columns(table, rows, options.text_column, options.label_column)
     text_column, label_column = table.columns[text_at], table.columns[label_at]
-    _check_quotes(table, rows, label_at)
     examples = Examples()
     left_out: Counter[str] = Counter()
     line_breaks = 0
-    for line, cells, _ in rows:
+    for line, cells, *_ in rows:
         number = line - line_breaks
         if table.delimiter:
             line_breaks += sum(c.count("\n") + c.count("\r") - c.count("\r\n") for c in cells)
@@ -76,7 +69,9 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
             left_out[fault] += 1
         elif not label.strip() or label in _SPREADSHEET_ERRORS:
             left_out["with no label"] += 1
-        elif plain(label) == plain(label_column) and plain(text) == plain(text_column):
+        elif fold_name(label) == fold_name(label_column) and fold_name(text) == fold_name(
+            text_column
+        ):
             left_out["that repeat the header"] += 1
         else:
             examples.texts.append(text)
@@ -108,18 +103,3 @@ def report_reading(table: Table, kept: int, origin: str, left_out: Counter[str])
     if not kept:
         raise DataError(summary)
     log.info(summary)
-
-
-def _check_quotes(table: Table, rows: list[Row], label_at: int) -> None:
-    """Two stray quotes, lines apart, pass for a pair and turn the rows between into one cell."""
-    if table.delimiter is None:
-        return
-    labels = {row.cells[label_at].strip() for row in rows} - {""}
-    for line, cells, _ in rows:
-        lines = table.delimiter.join(cells).splitlines()
-        ends = [end.split(table.delimiter) for end in lines[:1] + lines[-1:]]
-        if len(lines) > 1 and all(
-            len(e) == len(cells) and e[label_at].strip() in labels and not e[1].startswith(" ")
-            for e in ends
-        ):
-            raise stray_quote(table.source, line)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from edgesent.errors import DataError
 from edgesent.examples import Examples, examples_in
-from edgesent.tables import ReadOptions, Table, plain, table_suffix
+from edgesent.tables import ReadOptions, Table, fold_name, table_suffix
 from edgesent.tables.folders import find_splits
-from edgesent.tables.opening import open_table
-from edgesent_train.hub import SHORT_NAMES, hub_tables
+from edgesent.tables.registry import open_table
+from edgesent_train.hub import SHORT_NAMES, hub_tables, split_config
 
 log = logging.getLogger(__name__)
 
@@ -53,10 +53,12 @@ def rows_to_report(data: str, splits: dict[str, Examples]) -> Examples:
 
 def _like_train(table: Table, train: ReadOptions) -> ReadOptions | None:
     """A split is read by train's columns. Without train's label column, it has no labels."""
-    names = set(map(plain, table.columns))
-    if plain(train.label_column or "") not in names:
+    names = set(map(fold_name, table.columns))
+    if fold_name(train.label_column or "") not in names:
         return None
-    return train if plain(train.text_column or "") in names else replace(train, text_column=None)
+    return (
+        train if fold_name(train.text_column or "") in names else replace(train, text_column=None)
+    )
 
 
 def _tables(data: str, options: ReadOptions, files: ExitStack) -> Iterator[tuple[str, Table]]:
@@ -70,12 +72,16 @@ def _tables(data: str, options: ReadOptions, files: ExitStack) -> Iterator[tuple
     else:
         raise DataError(
             f"there is no file or folder {path}; a hub dataset is written as owner/name, "
+            "as owner/name:config, "
             f"or as one of {', '.join(SHORT_NAMES)}"
         )
 
 
 def _is_like_hub_id(data: str) -> bool:
     """What is plainly a mistyped path is not sent to the hub."""
-    path = Path(data)
+    hub_id, config = split_config(data)
+    path = Path(hub_id)
+    if config and (path / "README.md").is_file():  # a downloaded dataset lists its configs there
+        return True
     is_like_path = path.parent.exists() or table_suffix(path)[1:].isalpha()
-    return not is_like_path and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", data) is not None
+    return not is_like_path and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", hub_id) is not None

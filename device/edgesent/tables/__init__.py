@@ -1,14 +1,22 @@
-"""The one reader and writer of users' files. Whatever its format, a file is a `Table`."""
+"""The one reader and writer of users' files. Whatever its format, a file is a `Table`.
+
+To add a file format, write a module with `read` and `write`, and list it in `registry.FORMATS`.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-TEXT_COLUMNS = ("text", "sentence", "review", "comment", "feedback", "message", "content", "tweet")
-LABEL_COLUMNS = ("label", "sentiment", "class", "polarity", "target", "category", "rating", "stars")
+TEXT_COLUMNS = {"text", "sentence", "review", "comment", "feedback", "message", "content", "tweet"}
+LABEL_COLUMNS = {"label", "sentiment", "class", "polarity", "target", "category", "rating", "star"}
+RESULT_COLUMNS = {"sentiment": str, "confidence": float, "uncertain": bool, "error": str}
+PARTS_COLUMN = "parts"
+RESULT_PREFIX = "edgesent_"
+"""A result column gets this prefix if the file already has a column of its name."""
 
 
 class Row(NamedTuple):
@@ -16,6 +24,10 @@ class Row(NamedTuple):
     cells: list[str]
     values: list[Any] | None = None
     """The cells with their types, if the format has types."""
+    record: dict[str, Any] | None = None
+    """The JSON object that the row came from, still nested."""
+    number_formats: dict[int, str] | None = None
+    """A workbook's number formats, by column."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +36,21 @@ class Table:
     columns: list[str]
     rows: Iterator[Row]
     skipped: Counter[str] = field(default_factory=Counter)
-    """What is not among the rows, by reason. It is complete once they have been read."""
+    """The rows that were left out, by reason. It is complete once all rows have been read."""
+    warnings: list[str] = field(default_factory=list)
+    """How a copy of this table will differ from its file."""
+    header: list[str] = field(default_factory=list)
+    """The header as the file has it, with its spaces and its empty cells."""
+    added: dict[str, type] = field(default_factory=dict)
+    """The names and types of the result columns, which come after `columns`."""
     delimiter: str | None = None
-    has_byte_order_mark: bool = False
-    schema: Any = None
-    """Parquet's."""
+    needs_byte_order_mark: bool = False
+    is_json_document: bool = False
+    parquet_schema: Any = None
+
+    @property
+    def header_to_write(self) -> list[str]:
+        return [*(self.header or self.columns), *self.added]
 
 
 @dataclass(frozen=True)
@@ -39,13 +61,16 @@ class ReadOptions:
     sheet: str | None = None
     delimiter: str | None = None
     has_header: bool | None = None
+    needs_labels: bool = True
+    """If no labels are needed, a file may be a plain list of texts."""
 
 
-def plain(name: str) -> str:
+def fold_name(name: str) -> str:
+    """The form in which names are compared."""
     return name.removeprefix("\ufeff").strip().casefold()
 
 
-def filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
@@ -53,8 +78,8 @@ def table_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def typed_row(line: int, values: list[Any]) -> Row:
-    return Row(line, [_cell_text(value) for value in values], values)
+def typed_row(line: int, values: list[Any], record: dict[str, Any] | None = None) -> Row:
+    return Row(line, [_cell_text(value) for value in values], values, record)
 
 
 def _cell_text(value: object) -> str:
@@ -63,7 +88,16 @@ def _cell_text(value: object) -> str:
     if value is None or value != value:  # pandas leaves NaN in an empty cell
         return ""
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return to_json(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(value)
+
+
+def _json_value(value: object) -> float | str:
+    is_exact = isinstance(value, Decimal) and Decimal(repr(float(value))) == value
+    return float(str(value)) if is_exact else str(value)
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, default=_json_value).encode
+plain = fold_name

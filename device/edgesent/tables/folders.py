@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edgesent.errors import DataError
+from edgesent.limits import MAX_CELL_CHARACTERS
 from edgesent.tables import Row, Table, table_suffix
+from edgesent.tables.text import decoded, not_text
 
 log = logging.getLogger(__name__)
 
@@ -44,13 +46,6 @@ def read(folder: Path, encoding: str) -> Table:
     return Table(str(folder), ["file", "label", "text"], _rows(folder, encoding, skipped), skipped)
 
 
-def not_text(path: Path, encoding: str) -> DataError:
-    return DataError(
-        f"{path} is not {encoding} text; name its encoding with --encoding "
-        "(cp1252, utf-16 or gb18030, for example)"
-    )
-
-
 def _rows(folder: Path, encoding: str, skipped: Counter[str]) -> Iterator[Row]:
     for number, path in enumerate(sorted(folder.rglob("*")), start=1):
         name = path.relative_to(folder)
@@ -60,7 +55,8 @@ def _rows(folder: Path, encoding: str, skipped: Counter[str]) -> Iterator[Row]:
             skipped["files that are not .txt files in a class's folder"] += 1
             continue
         try:
-            text = path.read_text(encoding).removeprefix("\ufeff").strip()
+            with decoded(path.open("rb"), encoding) as file:
+                text = file.read(MAX_CELL_CHARACTERS + 1).replace("\r\n", "\n").strip()
         except UnicodeError:
             raise not_text(path, encoding) from None
         yield Row(number, [name.as_posix(), name.parts[0], text])

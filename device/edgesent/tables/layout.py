@@ -7,16 +7,28 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from edgesent.errors import DataError
-from edgesent.tables import LABEL_COLUMNS, TEXT_COLUMNS, ReadOptions, Row, Table, filled, plain
+from edgesent.tables import (
+    LABEL_COLUMNS,
+    TEXT_COLUMNS,
+    ReadOptions,
+    Row,
+    Table,
+    count_filled,
+    fold_name,
+)
+from edgesent.tables.columns import name_words
 
 log = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 200
-_MAX_TITLE_ROWS = 20
+_MAX_TITLE_ROWS, _MAX_EXTRA_HEADER_ROWS = 20, 2
+_YEAR = re.compile(r"(19|20)\d\d")
+_NUMBER_OR_DATE = re.compile(r"-?\d[-+\d:/., APMTZ]*")
+_SURVEY_HEADER_CELL = re.compile(r'\{"ImportId":|Open-Ended Response$')  # Qualtrics, SurveyMonkey
 
 
 def known_names(options: ReadOptions) -> set[str]:
-    usual = {name + ending for name in TEXT_COLUMNS + LABEL_COLUMNS for ending in ("", "s")}
+    usual = {name + ending for name in TEXT_COLUMNS | LABEL_COLUMNS for ending in ("", "s")}
     return usual | _asked_names(options)
 
 
@@ -34,12 +46,18 @@ def tabulate(
     if start:
         skipped["above the table"] = start
         log.info("%s: the table starts on line %d, below a title", source, sample[start].line)
-    names = [cell.strip() if has_header else "" for cell in sample[start].cells]
+    header = sample[start].cells if has_header else []
+    names = [cell.strip() for cell in header] or [""] * len(sample[start].cells)
     if delimiter is None:  # a sheet's rows end at their last filled cell
         names += [""] * (max(len(row.cells) for row in sample[start:]) - len(names))
     columns = [name or str(position) for position, name in enumerate(names, start=1)]
-    body = chain(sample[start + has_header :], rows)
-    return Table(source, columns, _fit(source, body, len(columns), delimiter), skipped, delimiter)
+    header_rows = has_header and _header_height([row.cells for row in sample[start:]])
+    if header_rows > 1:
+        skipped["extra header rows"] = header_rows - 1
+        log.info("%s: the header has %d rows, and the first gives the names", source, header_rows)
+    body = _pad(source, chain(sample[start + header_rows :], rows), len(columns), delimiter)
+    header = header and header + columns[len(header) :]
+    return Table(source, columns, body, skipped, header=header, delimiter=delimiter)
 
 
 def is_number(cell: str) -> bool:
@@ -59,7 +77,7 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     """Where the table starts below any title, and whether it starts with a header."""
     grid, known = [row.cells for row in sample], known_names(options)
     hits = [
-        sum(plain(cell) in known and not is_number(cell) for cell in cells)
+        sum(fold_name(cell) in known and not is_number(cell) for cell in cells)
         for cells in grid[:_MAX_TITLE_ROWS]
     ]
     if hits[0] >= 2 or grid[0] in (["0", "1"], ["", "0", "1"]):  # pandas's names for no names
@@ -67,55 +85,97 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     if all(len(cells) == 1 for cells in grid):
         # Only its name tells a lone header from a text.
         return (1, True) if hits[1:2] == [1] else (0, hits[0] == 1)
-    usual = Counter(map(filled, grid)).most_common(1)[0][0]
+    usual = Counter(map(count_filled, grid)).most_common(1)[0][0]
     least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
-    full = [at for at, cells in enumerate(grid) if filled(cells) >= least]
+    full = [at for at, cells in enumerate(grid) if count_filled(cells) >= least]
     # A title can be as wide as the table, but then a header with a known name follows it.
     likely = [at for at, count in enumerate(hits) if count >= 2 or (count and at in full[:2])]
-    asked = {at: len(_asked_names(options) & {*map(plain, grid[at])}) for at in likely}
+    asked = {at: len(_asked_names(options) & {*map(fold_name, grid[at])}) for at in likely}
     for at in sorted(likely, key=lambda at: (-asked[at], hits[at] < 2)):
-        if not _recurs(grid, at, plain):
+        if not _recurs(grid, at, fold_name):
             return at, True
     first = full[0]
-    if not _recurs(grid, first, _pattern) and not any(map(is_number, grid[first])):
+    if _header_height(grid[first:]) > 1 or _is_header(grid, first):
         return first, True
     # With no header, a row that only leaves some cells empty is no title.
-    return next(at for at, cells in enumerate(grid) if at == first or filled(cells) > 1), False
+    return next(
+        at for at, cells in enumerate(grid) if at == first or count_filled(cells) > 1
+    ), False
+
+
+def _is_header(grid: list[list[str]], index: int) -> bool:
+    """A header is unlike the rows below it. A year can be a name, but no other number can."""
+    below = grid[index + 1 :]
+    names = [
+        "year" if _YEAR.fullmatch(cell) and not _is_column_of(_YEAR, below, at) else cell
+        for at, cell in enumerate(grid[index])
+    ]
+    grid = [*grid[:index], names, *below]
+    return not any(map(is_number, names)) and not _recurs(grid, index, cell_pattern)
+
+
+def _header_height(grid: list[list[str]]) -> int:
+    """Survey tools add rows of question texts and ids below the names."""
+    below = grid[1 + _MAX_EXTRA_HEADER_ROWS :]
+    numeric = [at for at in range(len(grid[0])) if _is_column_of(_NUMBER_OR_DATE, below, at)]
+
+    def has_words_for_numbers(cells: list[str]) -> bool:
+        words = {cells[at] for at in numeric if cells[at:] and cells[at][:1].isalpha()}
+        return len(words) == len(numeric) > 0
+
+    def is_extra(cells: list[str]) -> bool:
+        if any(map(_SURVEY_HEADER_CELL.match, cells)):
+            return True
+        if not (has_words_for_numbers(grid[0]) and has_words_for_numbers(cells)):
+            return False
+        # One "n/a" in place of a number does not make a header, unless it repeats the name.
+        name, cell = (name_words(row[numeric[0]]) for row in (grid[0], cells))
+        return len(numeric) > 1 or cell == name
+
+    extra = [
+        at for at, cells in enumerate(grid[: len(grid) - len(below)]) if at and is_extra(cells)
+    ]
+    return 1 + max(extra, default=0)
+
+
+def _is_column_of(form: re.Pattern[str], grid: list[list[str]], at: int) -> bool:
+    cells = [row[at].strip() for row in grid if row[at:] and row[at].strip()]
+    return 2 * len(cells) > len(grid) and all(map(form.fullmatch, cells))
 
 
 def _asked_names(options: ReadOptions) -> set[str]:
-    return {plain(name) for name in (options.text_column, options.label_column) if name}
+    return {fold_name(name) for name in (options.text_column, options.label_column) if name}
 
 
 def _recurs(grid: list[list[str]], index: int, form: Callable[[str], str]) -> bool:
     """Whether some cell of this row is common in its column, as no header's is."""
-    rest = [cells for cells in grid if cells != grid[index] and filled(cells) > 1]
+    rest = [cells for cells in grid if cells != grid[index] and count_filled(cells) > 1]
     return any(
         name and sum(form(cells[at]) == name for cells in rest if cells[at:]) > len(rest) / 100
         for at, name in enumerate(map(form, grid[index]))
     )
 
 
-def _pattern(cell: str) -> str:
+def cell_pattern(cell: str) -> str:
     """The same for T-7 and T-12, and for any two dates."""
-    return re.sub(r"\d+", "0", plain(cell))
+    return re.sub(r"\d+", "0", fold_name(cell))
 
 
-def _fit(source: str, rows: Iterable[Row], width: int, delimiter: str | None) -> Iterator[Row]:
+def _pad(source: str, rows: Iterable[Row], width: int, delimiter: str | None) -> Iterator[Row]:
     for row in rows:
-        line, cells, values = row
+        line, cells, values = row.line, row.cells, row.values
         if len(cells) == width:
             yield row
-        elif filled(cells[width:]):
-            cure = (
+        elif count_filled(cells[width:]):
+            remedy = (
                 f"a text that holds {delimiter!r} must be in quotes"
                 if delimiter
                 else "give each column a name"
             )
             raise DataError(
-                f"{source}, line {line}: {len(cells)} cells in a table of {width} columns; {cure}"
+                f"{source}, line {line}: {len(cells)} cells in a table of {width} columns; {remedy}"
             )
         else:
             missing = width - len(cells)
             values = values and values[:width] + [None] * missing
-            yield Row(line, cells[:width] + [""] * missing, values)
+            yield row._replace(cells=cells[:width] + [""] * missing, values=values)

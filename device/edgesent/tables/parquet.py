@@ -2,43 +2,52 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from edgesent.errors import DataError
-from edgesent.tables import Row, Table, typed_row
+from edgesent.tables import ReadOptions, Row, Table, typed_row
+from edgesent.tables.checks import check_unpacked_size
 
-_BATCH_ROWS = 8192
+_READ_ROWS = 64  # few, so that a batch of the longest cells fits in memory
+_WRITE_ROWS = 8192
 
 
-def read(source: str, file: BinaryIO) -> Table:
+def read(path: Path, file: BinaryIO, options: ReadOptions) -> Table:
     try:
         stored = pq.ParquetFile(file)
     except pa.ArrowException as error:
-        raise DataError(f"{source} is not a Parquet file, or is damaged ({error})") from None
-    schema = stored.schema_arrow
-    return Table(source, schema.names, _rows(source, stored), schema=schema)
+        raise DataError(f"{path} is not a Parquet file, or is damaged ({error})") from None
+    metadata, schema = stored.metadata, stored.schema_arrow
+    unpacked = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+    cells = metadata.num_rows * metadata.num_columns  # equal cells take almost no space
+    check_unpacked_size(str(path), max(unpacked, cells), path.stat().st_size)
+    return Table(str(path), schema.names, _rows(str(path), stored), parquet_schema=schema)
 
 
-def write(table: Table, file: BinaryIO, added: list[type]) -> None:
-    """The last columns have the `added` types. The others keep Parquet's, or else are text."""
-    own = len(table.columns) - len(added)
-    kinds = table.schema.types if table.schema else [pa.string()] * own
-    schema = pa.schema(zip(table.columns, [*kinds, *map(pa.from_numpy_dtype, added)], strict=True))
+def write(path: Path, file: BinaryIO, table: Table) -> None:
+    """Columns that came from Parquet keep their types, and the others become strings."""
+    own = table.parquet_schema or [(name, pa.string()) for name in table.columns]
+    added = [(name, pa.from_numpy_dtype(kind)) for name, kind in table.added.items()]
+    schema = pa.schema([*own, *added])
+    as_text = [at for at, kind in enumerate(schema.types) if kind == pa.string()]
 
     def values_of(row: Row) -> list[Any]:
-        values = row.values or row.cells
-        return values if table.schema else row.cells[:own] + values[own:]
+        values = list(row.values or row.cells)
+        for at in as_text:
+            values[at] = None if values[at] is None else row.cells[at]
+        return values
 
     with pq.ParquetWriter(file, schema) as writer:
-        while batch := [values_of(row) for row in islice(table.rows, _BATCH_ROWS)]:
+        while batch := [values_of(row) for row in islice(table.rows, _WRITE_ROWS)]:
             writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
 
 
 def _rows(source: str, stored: Any) -> Iterator[Row]:
-    batches = stored.iter_batches(_BATCH_ROWS)
+    batches = stored.iter_batches(_READ_ROWS)
     columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
     try:
         records = (record for batch in columns for record in zip(*batch, strict=True))
