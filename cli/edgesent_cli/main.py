@@ -39,13 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             status: int | None = command.run(arguments)
         sys.stdout.flush()
     except ModuleNotFoundError as error:
-        extra = _EXTRA_WITH.get(error.name or "")
-        if extra is None:
-            raise
-        extra = "ensemble" if arguments.command == "ensemble" else extra  # it has them all
-        return _fail(
-            f"this needs the {extra!r} extra; in a clone of edgesent, run: pip install '.[{extra}]'"
-        )
+        if remedy := _remedy_for_missing(error.name or "", arguments.command):
+            return _fail(remedy)
+        raise
     except BrokenPipeError:
         # The reader has gone. Without this, Python complains as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -57,6 +53,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         return _KILLED_BY + getattr(interrupt, "number", signal.SIGINT)
     return status or 0
+
+
+def _remedy_for_missing(module: str, command: str) -> str | None:
+    if module.startswith("edgesent"):
+        return (
+            "a flashed Pi does not have this part of edgesent; "
+            "run it on a computer with a full install"
+        )
+    if command == "ensemble" and sys.version_info >= (3, 14):
+        return (
+            "the ensemble needs Python 3.11 to 3.13, because gensim has no wheel for later versions"
+        )
+    if module not in _EXTRA_WITH:
+        return None
+    extra = "ensemble" if command == "ensemble" else _EXTRA_WITH[module]  # it includes the others
+    return f"this needs the {extra!r} extra; in a clone of edgesent, run: pip install '.[{extra}]'"
 
 
 def _fail(message: str) -> int:

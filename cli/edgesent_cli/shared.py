@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from edgesent.errors import EdgesentError
@@ -47,9 +46,7 @@ def end_tidily_if_terminated() -> None:
 def print_result(
     result: "Result", as_json: bool, parts: "Sequence[Part] | None" = None, text: str | None = None
 ) -> None:
-    body = result_body(result)
-    if parts is not None:
-        body["parts"] = list(map(asdict, parts))
+    body = result_body(result, parts)
     if as_json:
         print_json(body)
     else:

@@ -68,6 +68,8 @@ def test_a_teacher_with_a_slow_tokenizer_reads_a_long_text_to_its_end(tmp_path):
     config = transformers.RobertaConfig(vocab_size=8, initializer_range=0.5, **sizes)
     transformers.RobertaForSequenceClassification(config).save_pretrained(tmp_path / "teacher")
     tokenizer.save_pretrained(tmp_path / "teacher")
-    first, last, both = Teacher(str(tmp_path / "teacher")).scores(["a " * 10, "b " * 10, "a " * 10 + "b " * 10])
+    first, last, both = Teacher(str(tmp_path / "teacher")).scores(
+        ["a " * 10, "b " * 10, "a " * 10 + "b " * 10]
+    )
     assert both == pytest.approx((first + last) / 2, abs=0.002)
     assert both != pytest.approx(first, abs=0.005)
