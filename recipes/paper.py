@@ -11,7 +11,7 @@ from edgesent.tables import ReadOptions
 from edgesent_bench.contestants import BUNDLED_MODELS
 from edgesent_bench.results import RECORDS
 from edgesent_train.corpus import Corpus, load_corpus
-from edgesent_train.origin import Origin
+from edgesent_train.initialization import Initialization
 from edgesent_train.run import Run
 from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 from recipes.scorecard import lead
@@ -40,12 +40,12 @@ def recipe(arguments: argparse.Namespace) -> None:
 
 def _build(corpus: Corpus, architecture: str, seed: int, work: Path) -> Path:
     from edgesent_convert.export import export
-    from edgesent_train.fitting import fit
+    from edgesent_train.train import fit
 
     model = work / f"{architecture}-{seed}.tflite"
     if not model.exists():
         settings = Shape(architecture).applied_to(replace(Settings(), seed=seed))
-        training = Run.start(model.with_suffix(""), corpus, settings, Origin())
+        training = Run.start(model.with_suffix(""), corpus, settings, Initialization())
         fit(training, corpus)
         export(training, model, name=architecture)
     return model

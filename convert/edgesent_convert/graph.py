@@ -18,23 +18,23 @@ _OUTPUT_SCALE = 1 / INT8_MAX
 # XNNPACK packs its own copy of the weights for each step: more steps overflow the cache, and fewer
 # mean more calls.
 _STEPS = 4
-_LANES = (1, 4, 16)
+_BATCH_SIZES = (1, 4, 16)
 
 
 def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
     model, window = Model(), weights.window.size
-    for lanes in _LANES:
+    for batch in _BATCH_SIZES:
         for depth, layer in enumerate(weights.layers):
-            stage = _Stage(model.signature(layer_signature(depth, lanes)), int8)
+            stage = _Stage(model.signature(layer_signature(depth, batch)), int8)
             if depth == 0:
-                x = stage.embed(weights.embedding, _STEPS * lanes)
+                x = stage.embed(weights.embedding, _STEPS * batch)
             else:
-                x = stage.receive((2, window * _STEPS * lanes, layer.kernel.shape[1]))
-                x = stage.add_up(x, window)
+                x = stage.receive((2, window * _STEPS * batch, layer.kernel.shape[1]))
+                x = stage.sum_window(x, window)
                 layer = replace(layer, kernel=layer.kernel / np.float32(window))
-            stage.recur(x, layer, lanes)
-        stage = _Stage(model.signature(head_signature(lanes)), int8)
-        x = stage.receive((lanes, len(weights.head_kernel)))
+            stage.lstm(x, layer, batch)
+        stage = _Stage(model.signature(head_signature(batch)), int8)
+        x = stage.receive((batch, len(weights.head_kernel)))
         stage.score(x, weights.head_kernel / temperature, weights.head_bias / temperature)
     return model.serialize()
 
@@ -57,28 +57,30 @@ class _Stage:
             return self.graph.input("x", shape, "float32")
         return self.graph.dequantize(self.graph.input("x", shape, "int8", _OUTPUT_SCALE))
 
-    def add_up(self, x: Tensor, parts: int) -> Tensor:
+    def sum_window(self, x: Tensor, parts: int) -> Tensor:
         if parts == 1:
             return x
         g, rows = self.graph, x.shape[1] // parts
         return reduce(g.add, [g.slice(x, 1, part * rows, rows) for part in range(parts)])
 
-    def recur(self, x: Tensor, layer: Layer, lanes: int) -> None:
+    def lstm(self, x: Tensor, layer: Layer, batch: int) -> None:
         """Both directions share every op: the first axis of each tensor is the direction."""
         g, units = self.graph, layer.units
-        state = g.input("state", (4, lanes, units), "float32")
+        state = g.input("state", (4, batch, units), "float32")
         hidden, cell = g.slice(state, 0, 0, 2), g.slice(state, 0, 2, 2)
         projected = self._affine(x, layer.kernel, layer.bias[:, np.newaxis])
         recurrent = quantize(layer.recurrent) if self.int8 else Matrix(layer.recurrent)
         outputs = []
-        for row in range(0, x.shape[1], lanes):
-            sums = g.add(g.matmul(hidden, recurrent), g.slice(projected, 1, row, lanes))
+        for row in range(0, x.shape[1], batch):
+            sums = g.add(g.matmul(hidden, recurrent), g.slice(projected, 1, row, batch))
             # One sigmoid over all four parts costs less than three over the three that need it.
             gates = g.sigmoid(sums)
-            admit, keep, emit = (g.slice(gates, 2, part * units, units) for part in (0, 1, 3))
+            input_gate, forget_gate, output_gate = (
+                g.slice(gates, 2, part * units, units) for part in (0, 1, 3)
+            )
             candidate = g.tanh(g.slice(sums, 2, 2 * units, units))
-            cell = g.add(g.multiply(keep, cell), g.multiply(admit, candidate))
-            hidden = g.multiply(emit, g.tanh(cell))
+            cell = g.add(g.multiply(forget_gate, cell), g.multiply(input_gate, candidate))
+            hidden = g.multiply(output_gate, g.tanh(cell))
             outputs.append(hidden)
         y = g.concatenate(outputs, 1)
         g.output("y", g.quantize(y, _OUTPUT_SCALE) if self.int8 else y)

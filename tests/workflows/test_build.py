@@ -10,17 +10,17 @@ from edgesent.examples import Examples
 from edgesent.metrics import softmax
 from edgesent.tables import ReadOptions
 from edgesent_convert.graph import build_graph
-from edgesent_train import fitting
+from edgesent_train import train
 from edgesent_train.adapting import own_classes, shipped_run_for
+from edgesent_train.bag_of_words import BagOfWords
 from edgesent_train.corpus import identity, load_corpus
-from edgesent_train.tally import Tally
 from recipes.sources import cases
 from support.corpora import SENTIMENT_WORDS, make_reviews, random_weights, write_json_lines
 
 TOPICS = {"Billing": ["invoice", "xr7fee"], "<i>Parcel</i>": ["courier"], "Repair": ["hinge"]}
 
 
-def test_a_spreadsheet_of_lopsided_topics_becomes_a_model_and_a_report(cli, tmp_path):
+def test_a_spreadsheet_of_imbalanced_topics_becomes_a_model_and_a_report(cli, tmp_path):
     rows = [*make_reviews(TOPICS, 150), *make_reviews({"Repair": ["hinge"]}, 450, seed=1)]
     lines = "".join(f"{row['text']};{row['label']} \r\n" for row in rows)
     (data := tmp_path / "<b>.csv").write_text(f"Help desk\r\n\r\nComment;Category\r\n{lines}")
@@ -125,7 +125,7 @@ def test_an_interruption_leaves_nothing(cli, reviews, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fitting, "fit", interrupt)
+    monkeypatch.setattr(train, "fit", interrupt)
     assert cli("build", reviews, "--out", tmp_path / "a" / "mine").status == 130
     assert list(tmp_path.iterdir()) == []
 
@@ -135,7 +135,7 @@ def test_a_tally_adds_its_words_to_the_networks_logits(units, labels):
     weights, rng = random_weights(units, labels), np.random.default_rng(0)
     outputs = len(weights.head_bias)
     words, head = rng.normal(0, 0.02, (50, 2)), rng.normal(0, 10, (2, outputs))
-    tally = Tally(*(np.float32(part) for part in (words, head, np.ones(outputs), 0.25)))
+    bag = BagOfWords(*(np.float32(part) for part in (words, head, np.ones(outputs), 0.25)))
     ids = rng.integers(2, 50, 30).tolist()
 
     def scores(of):
@@ -143,4 +143,4 @@ def test_a_tally_adds_its_words_to_the_networks_logits(units, labels):
 
     summed = np.pad(words[ids].sum(axis=0) @ head + 1, (labels - outputs, 0))
     expected = softmax(np.array([0.75 * np.log(scores(weights)) + 0.25 * summed]))[0]
-    np.testing.assert_allclose(scores(tally.added_to(weights)), expected, atol=0.01)
+    np.testing.assert_allclose(scores(bag.added_to(weights)), expected, atol=0.01)

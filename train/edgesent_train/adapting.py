@@ -1,4 +1,4 @@
-"""Going on from a trained network: which one, with what vocabulary, and how fast."""
+"""Fine-tuning a trained network: which one, with what vocabulary, and with what settings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ from edgesent.examples import Examples
 from edgesent.labels import class_indices, name_classes
 from edgesent.tokenizer import MAX_WORD_LENGTH, Tokenizer, split_words
 from edgesent_train.corpus import Corpus
-from edgesent_train.origin import Origin
+from edgesent_train.initialization import Initialization
 from edgesent_train.privacy import allowed_words
 from edgesent_train.run import SHIPPED, Run
 from edgesent_train.settings import Settings
 
-_TEXTS_TO_JUDGE_BY = 2000
+_SAMPLE_SIZE = 2000
 # Other languages in the same script share many short words with a model's own.
 _MIN_KNOWN_SHARE = 0.65
 _MIN_GAP = 0.15
@@ -25,7 +25,7 @@ _MAX_NEW_WORDS = 1000
 
 def shipped_run_for(texts: Sequence[str]) -> Run | None:
     """The shipped model that knows most of these texts' words, if any does."""
-    sample = texts[:: -(-len(texts) // _TEXTS_TO_JUDGE_BY)]
+    sample = texts[:: -(-len(texts) // _SAMPLE_SIZE)]
     words = [word for text in sample for word in split_words(text) if word.isalpha()]
 
     def known(run: Run) -> int:
@@ -41,7 +41,7 @@ def own_classes(train: Examples) -> tuple[str, ...]:
     classes, as_typed = name_classes(train.labels), name_classes(train.labels, False)
     if classes == as_typed:
         return classes
-    sample = train.select(list(range(0, len(train), -(-len(train) // _TEXTS_TO_JUDGE_BY))))
+    sample = train.select(list(range(0, len(train), -(-len(train) // _SAMPLE_SIZE))))
     if run := shipped_run_for(sample.texts):
         scores = score_rows(Classifier.load(run.folder.name).predict_many(sample.texts))[:, 1]
         is_one = np.array(class_indices(sample.labels, classes), bool)
@@ -65,7 +65,7 @@ def settings_to_adapt(trained: Settings) -> Settings:
     )
 
 
-def origin_from(parent: Run, corpus: Corpus) -> Origin:
+def initialization_from(parent: Run, corpus: Corpus) -> Initialization:
     """The parent's weights, with rows for the corpus's own words, and a head for its labels."""
     weights, tokenizer = parent.weights(), parent.tokenizer()
     words = _new_words(corpus.train.texts, tokenizer)
@@ -73,7 +73,9 @@ def origin_from(parent: Run, corpus: Corpus) -> Origin:
     weights = replace(weights, embedding=np.vstack([weights.embedding, *rows]))
     if corpus.classes != parent.labels:
         weights = weights.with_blank_head(len(corpus.classes))
-    return Origin(parent.folder.resolve().name, [*tokenizer.pieces, *words], weights=weights)
+    return Initialization(
+        parent.folder.resolve().name, [*tokenizer.pieces, *words], weights=weights
+    )
 
 
 def _new_words(texts: Sequence[str], tokenizer: Tokenizer) -> list[str]:

@@ -1,4 +1,4 @@
-"""Texts as token ids, in batches of like length, so that little work goes on padding."""
+"""Texts as token ids, in batches of similar length, so that little work goes on padding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ class Encoded:
 
 
 def batches_by_length(
-    sequences: Sequence[Sequence[int]], most_rows: int, rng: np.random.Generator | None = None
+    sequences: Sequence[Sequence[int]], batch_size: int, rng: np.random.Generator | None = None
 ) -> list[list[int]]:
     """Row numbers, batch by batch. `rng` shuffles the rows of one length, and the batches."""
     rows = range(len(sequences)) if rng is None else rng.permutation(len(sequences)).tolist()
     batches: list[list[int]] = []
     for row in sorted(rows, key=lambda row: len(sequences[row])):
-        room = min(most_rows, _MAX_TOKENS // len(sequences[row]))
+        room = min(batch_size, _MAX_TOKENS // len(sequences[row]))
         if not batches or len(batches[-1]) >= room:
             batches.append([])
         batches[-1].append(row)

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 _DEV_SHARE, _TEST_SHARE = 0.1, 0.15
 _MAX_HELD_OUT_TEXTS = 5_000
-_MIN_TEXTS_TO_TEST, _MIN_OF_A_LABEL_TO_TEST = 30, 5
+_MIN_TEXTS, _MIN_TEXTS_PER_LABEL = 30, 5
 
 _Rows = TypeVar("_Rows", Examples, SoftLabels)
 
@@ -38,6 +38,7 @@ class Corpus:
     dev: Examples
     test: Examples
     taught: SoftLabels
+    """Texts that a teacher model labelled, for distillation."""
 
     def fingerprint(self) -> str:
         labelled = map(as_stored, (self.train, self.dev, self.test))
@@ -62,27 +63,29 @@ def load_corpus(
     if "train" not in splits:
         raise DataError(f"{data} has no train split")
     classes = name(splits["train"])
-    splits = {split: _respelt(split, rows, classes) for split, rows in splits.items()}
+    splits = {split: _with_class_names(split, rows, classes) for split, rows in splits.items()}
     test = splits.get("test", Examples())
-    train = _apart_from(test, splits["train"], "training", "test")
+    train = _without_texts_of(test, splits["train"], "training", "test")
     if needs_test and not test:
         _check_enough_to_test(train)
         train, test = _hold_out(train, "test", _TEST_SHARE, seed)
         test = _without_copies(test, "test")
-    if dev := _apart_from(test, splits.get("dev", Examples()), "dev", "test"):
-        train = _apart_from(dev, train, "training", "dev")
+    if dev := _without_texts_of(test, splits.get("dev", Examples()), "dev", "test"):
+        train = _without_texts_of(dev, train, "training", "dev")
     else:
         train, dev = _hold_out(train, "dev", _DEV_SHARE, seed)
         dev = _without_copies(dev, "dev") if needs_test else dev
-    if untaught := set(classes) - set(train.labels):
-        raise DataError(f"every text labelled {min(untaught)!r} is also in dev or test data")
+    if unseen := set(classes) - set(train.labels):
+        raise DataError(f"every text labelled {min(unseen)!r} is also in dev or test data")
     held_out = Examples(dev.texts + test.texts, dev.labels + test.labels)
-    taught = _apart_from(held_out, read_soft_labels(soft_labels, classes), "taught", "dev or test")
+    taught = _without_texts_of(
+        held_out, read_soft_labels(soft_labels, classes), "teacher-labelled", "dev or test"
+    )
     source = Path(data).resolve().name if Path(data).exists() else data
     return Corpus(source, classes, train, dev, test, taught)
 
 
-def _respelt(split: str, examples: Examples, classes: Sequence[str]) -> Examples:
+def _with_class_names(split: str, examples: Examples, classes: Sequence[str]) -> Examples:
     try:
         indices = class_indices(examples.labels, classes)
         return replace(examples, labels=[classes[index] for index in indices])
@@ -103,7 +106,7 @@ def rows_by_text(texts: Sequence[str]) -> list[list[int]]:
     return list(copies.values())
 
 
-def _apart_from(held_out: Examples, rows: _Rows, name: str, held_out_name: str) -> _Rows:
+def _without_texts_of(held_out: Examples, rows: _Rows, name: str, held_out_name: str) -> _Rows:
     if not held_out:
         return rows
     taken = set(map(identity, held_out.texts))
@@ -126,18 +129,18 @@ def _check_enough_to_test(examples: Examples) -> None:
     labels = dict(zip(map(identity, examples.texts), examples.labels, strict=True))
     counts = Counter(labels.values())
     rarest = min(sorted(set(examples.labels)), key=counts.__getitem__)
-    if len(labels) < _MIN_TEXTS_TO_TEST:
+    if len(labels) < _MIN_TEXTS:
         raise DataError(
             f"too few rows: there are {len(labels)} different texts, and learning and testing take "
-            f"at least {_MIN_TEXTS_TO_TEST}; add rows, and aim for 100 of each label"
+            f"at least {_MIN_TEXTS}; add rows, and aim for 100 of each label"
         )
-    if counts[rarest] < _MIN_OF_A_LABEL_TO_TEST:
-        raise _too_rare(rarest, counts[rarest], _MIN_OF_A_LABEL_TO_TEST)
+    if counts[rarest] < _MIN_TEXTS_PER_LABEL:
+        raise _too_rare(rarest, counts[rarest], _MIN_TEXTS_PER_LABEL)
 
 
-def _too_rare(label: str, texts: int, fewest: int) -> DataError:
+def _too_rare(label: str, texts: int, needed: int) -> DataError:
     return DataError(
-        f"the label {label!r} has too few different texts ({texts}, and it needs {fewest}) to "
+        f"the label {label!r} has too few different texts ({texts}, and it needs {needed}) to "
         "learn from and check on; add rows, or correct the label if it is mistyped"
     )
 

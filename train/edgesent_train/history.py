@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 # Until the training loss has fallen this far, a flat dev score means "not yet", not "no more".
-_LEARNING_HAS_BEGUN = 0.8
+_LOSS_RATIO_ONCE_LEARNING = 0.8
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Epoch:
 def best_epoch(history: Sequence[Epoch], keep_last: bool = False) -> Epoch:
     if keep_last:
         return history[-1]
-    # On lopsided data, accuracy would favour an early epoch that always gives the common answer.
+    # On imbalanced data, accuracy would favour an early epoch that always gives the common answer.
     return max(history, key=lambda epoch: (epoch.dev_macro_f1, -epoch.dev_loss))
 
 
 def has_stalled(history: Sequence[Epoch], patience: int) -> bool:
-    """Whether `patience` epochs have bettered neither dev macro-F1 nor dev loss."""
-    if not history or history[-1].train_loss > _LEARNING_HAS_BEGUN * history[0].train_loss:
+    """Whether `patience` epochs have improved neither dev macro-F1 nor dev loss."""
+    if not history or history[-1].train_loss > _LOSS_RATIO_ONCE_LEARNING * history[0].train_loss:
         return False
     lowest_loss = min(history, key=lambda epoch: epoch.dev_loss)
     return len(history) - max(best_epoch(history).epoch, lowest_loss.epoch) >= patience

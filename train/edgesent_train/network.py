@@ -21,7 +21,7 @@ tf.get_logger().addFilter(lambda record: "retracing" not in record.getMessage())
 
 
 class TextNetwork(keras.Model):  # type: ignore[misc]
-    """Padded token ids in, one logit a label out. A subclass says how `stack` sums a text up."""
+    """Padded token ids in, one logit a label out. A subclass says how `stack` encodes a text."""
 
     def __init__(
         self, embedding: keras.Layer, stack: list[keras.Layer], labels: int, dropout: float
@@ -45,25 +45,25 @@ class TextNetwork(keras.Model):  # type: ignore[misc]
         return self.read(self.embedding(ids), ids != PAD, training)
 
     def read(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
-        return self._answer(self.dropout(self._summary(vectors, mask, training), training=training))
+        return self._logits(self.dropout(self._summary(vectors, mask, training), training=training))
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         raise NotImplementedError
 
-    def _answer(self, summary: tf.Tensor) -> tf.Tensor:
+    def _logits(self, summary: tf.Tensor) -> tf.Tensor:
         logits = self.head(summary)
         # A sigmoid of z is the softmax of [0, z], so one loss serves any number of labels.
         return tf.pad(logits, [[0, 0], [1, 0]]) if self.head.units == 1 else logits
 
     def summaries(self, sequences: Sequence[Sequence[int]]) -> Floats:
-        """What the last layer makes of each text."""
+        """The last layer's final states for each text, which the head reads."""
         summaries = np.empty((len(sequences), self.head.kernel.shape[0]), np.float32)
         for rows in batches_by_length(sequences, 256):
             summaries[rows] = self._traced(pad([sequences[row] for row in rows]))
         return summaries
 
     def logits(self, sequences: Sequence[Sequence[int]]) -> Floats:
-        return np.asarray(self._answer(self.summaries(sequences)))
+        return np.asarray(self._logits(self.summaries(sequences)))
 
 
 class Network(TextNetwork):
@@ -142,7 +142,7 @@ class PretrainedEmbedding(keras.layers.Layer):  # type: ignore[misc]
 
 
 def _window_means(vectors: tf.Tensor, mask: tf.Tensor, window: Window) -> tuple[tf.Tensor, ...]:
-    """The paper's equation 3, as `edgesent.plan` walks it. Returns the new mask too."""
+    """The paper's equation 3, as `edgesent.plan` lays it out. Returns the new mask too."""
     below = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1, keepdims=True) - 1
     steps = tf.range(window.last_step(tf.shape(mask)[1] - 1) + 1)
     positions = (tf.minimum(steps * window.stride + at, below) for at in range(window.size))

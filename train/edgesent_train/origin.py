@@ -1,21 +1,3 @@
-"""What a network starts from: nothing, pretrained vectors, a trained network, or both."""
+from edgesent_train.initialization import Initialization as Origin
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-
-from edgesent_train.vectors import read_vectors
-from edgesent_train.weights import Floats, Weights
-
-
-@dataclass(frozen=True)
-class Origin:
-    name: str | None = None
-    pieces: Sequence[str] = ()
-    """Without them, a vocabulary is learned from the corpus."""
-    vectors: Path | None = None
-    weights: Weights | None = None
-
-    def arrays(self, pieces: Sequence[str]) -> dict[str, Floats]:
-        arrays = self.weights.to_arrays() if self.weights else {}
-        return arrays | ({"vectors": read_vectors(self.vectors, pieces)} if self.vectors else {})
+__all__ = ["Origin"]

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from edgesent.tokenizer import split_words
-from edgesent_train.adapting import origin_from, settings_to_adapt
+from edgesent_train.adapting import initialization_from, settings_to_adapt
 from edgesent_train.corpus import Corpus
-from edgesent_train.origin import Origin
+from edgesent_train.initialization import Initialization
 from edgesent_train.run import Run
 from edgesent_train.settings import Settings, Shape
 
@@ -19,12 +19,12 @@ _MIN_EPOCHS, _MAX_EPOCHS = 2, 8
 
 def plan_training(
     corpus: Corpus, parent: Run | None, architecture: str | None, epochs: int | None, seed: int
-) -> tuple[Settings, Origin]:
+) -> tuple[Settings, Initialization]:
     if parent:
-        settings, origin = settings_to_adapt(parent.settings), origin_from(parent, corpus)
+        settings, initial = settings_to_adapt(parent.settings), initialization_from(parent, corpus)
     else:
         shape = replace(_NEW_SHAPE, arch=architecture or _NEW_SHAPE.arch)
-        settings, origin = shape.applied_to(_FROM_SCRATCH), Origin()
+        settings, initial = shape.applied_to(_FROM_SCRATCH), Initialization()
     words = sum(len(split_words(text)) for text in corpus.train.texts)
     epochs = epochs or min(max(_WORDS_TO_READ // words, _MIN_EPOCHS), _MAX_EPOCHS)
-    return replace(settings, epochs=epochs, decay=True, keep_last=bool(parent), seed=seed), origin
+    return replace(settings, epochs=epochs, decay=True, keep_last=bool(parent), seed=seed), initial

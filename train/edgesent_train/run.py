@@ -17,11 +17,11 @@ from edgesent.examples import Examples
 from edgesent.files import write_atomically, write_json
 from edgesent.formats import migrate
 from edgesent.tokenizer import Tokenizer
+from edgesent_train.bag_of_words import BagOfWords
 from edgesent_train.corpus import Corpus, as_stored
 from edgesent_train.history import Epoch
-from edgesent_train.origin import Origin
+from edgesent_train.initialization import Initialization
 from edgesent_train.settings import Settings
-from edgesent_train.tally import Tally
 from edgesent_train.vocabulary import learn_vocabulary
 from edgesent_train.weights import Floats, Weights
 
@@ -37,16 +37,18 @@ class Run:
     data: dict[str, Any]
 
     @classmethod
-    def start(cls, folder: Path, corpus: Corpus, settings: Settings, origin: Origin) -> "Run":
+    def start(
+        cls, folder: Path, corpus: Corpus, settings: Settings, initial: Initialization
+    ) -> "Run":
         """Begin a run, or take up the one in `folder` if it is the same but for its epochs."""
         rows = {split: len(getattr(corpus, split)) for split in ("train", "dev", "test", "taught")}
         data: dict[str, Any] = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
-        data["started_from"] = origin.name
+        data["started_from"] = initial.name
         run = cls(folder, settings, corpus.classes, data)
         if (folder / "settings.json").exists():
             run._check_continues(cls.open(folder))
-        elif folder.is_file() or any(folder.glob("[!.]*")):
-            raise ModelError(f"{folder} exists and is not a run folder; choose another --out")
+        else:
+            check_is_empty(folder, "a run folder")
         stored = {
             "format": FORMAT_VERSION,
             "settings": settings,
@@ -57,8 +59,8 @@ class Run:
             write_json(folder / "settings.json", stored)
             return run
         texts = corpus.train.texts + corpus.taught.texts
-        pieces = origin.pieces or learn_vocabulary(texts, settings.vocabulary_size)
-        arrays = origin.arrays(pieces)  # before anything is written, since it may fail
+        pieces = initial.pieces or learn_vocabulary(texts, settings.vocabulary_size)
+        arrays = initial.arrays(pieces)  # before anything is written, since it may fail
         write_json(folder / "settings.json", stored)
         held_out = {"dev": as_stored(corpus.dev), "test": as_stored(corpus.test)}
         write_json(folder / "held_out.json", held_out)
@@ -83,7 +85,7 @@ class Run:
         shipped = {folder.name: folder for folder in SHIPPED.iterdir()}
         return cls.open(shipped.get(name, Path(name)))
 
-    def origin(self) -> dict[str, Floats]:
+    def initial_arrays(self) -> dict[str, Floats]:
         if not self.data.get("started_from"):
             return {}
         with reading(self.folder / "origin.npz") as contents:
@@ -112,10 +114,10 @@ class Run:
         if not self._has("tally.npz"):
             return self.weights()
         with reading(self.folder / "tally.npz") as contents:
-            return Tally(**np.load(io.BytesIO(contents))).added_to(self.weights())
+            return BagOfWords(**np.load(io.BytesIO(contents))).added_to(self.weights())
 
-    def save_tally(self, tally: Tally) -> None:
-        write_arrays(self.folder / "tally.npz", vars(tally))
+    def save_bag_of_words(self, bag: BagOfWords) -> None:
+        write_arrays(self.folder / "tally.npz", vars(bag))
 
     def history(self) -> list[Epoch]:
         with reading(self.folder / "history.json") as contents:
@@ -162,6 +164,11 @@ class Run:
                 f"{self.folder} holds a run with {', '.join(changes)}; "
                 "repeat its command to resume it, or choose another --out"
             )
+
+
+def check_is_empty(folder: Path, kind: str) -> None:
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise ModelError(f"{folder} exists and is not {kind}; choose another --out")
 
 
 @contextmanager

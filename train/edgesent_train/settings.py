@@ -15,7 +15,7 @@ _MAX_UNITS = 1024
 _MAX_DEPTH = 8
 _MIN_PIECES = 100
 _MAX_WINDOW = 32
-_NOT_FOR_USERS = (
+_FIXED_ON_RESUME = (
     "batch_rows",
     "learning_rate",
     "dropout",
@@ -58,17 +58,18 @@ class Settings:
     dropout: float = 0.3
     token_dropout: float = 0.1
     perturbation: float = 0.15
+    """The norm of the adversarial perturbation of a text's embeddings."""
     seed: int = 0
     window: int = 1
     stride: int = 1
     decay: bool = False
     """Whether the learning rate falls to zero over `epochs`, all of which then run."""
     fewest_steps: int = 64
-    """In an epoch. A small corpus gets smaller batches, or it would learn little."""
+    """Steps in an epoch. A small corpus gets smaller batches, or it would learn little."""
     keep_last: bool = False
     """Whether to keep the last epoch, since a few dev rows would choose one by chance."""
     balance: float = 0.0
-    """A row weighs as its class's rarity to this power, so at 1 every class counts alike."""
+    """Class weights are inverse frequencies to this power, so at 1 all classes count equally."""
 
     @property
     def time_window(self) -> "Window":
@@ -78,7 +79,7 @@ class Settings:
 
     def fitted_like(self, earlier: "Settings") -> "Settings":
         """A run resumes with the defaults of the release that began it."""
-        return replace(self, **{name: getattr(earlier, name) for name in _NOT_FOR_USERS})
+        return replace(self, **{name: getattr(earlier, name) for name in _FIXED_ON_RESUME})
 
     def __post_init__(self) -> None:
         if not 1 <= self.embedding_width <= _MAX_UNITS:

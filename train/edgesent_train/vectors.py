@@ -20,14 +20,14 @@ def commonest_words(texts: Iterable[str]) -> list[str]:
     return [word for word, _ in counts.most_common(_MAX_WORDS)]
 
 
-def condensed(views: Floats) -> Floats:
-    """The principal components of each view of the words, side by side and of like size."""
+def reduce_dimensions(views: Floats) -> Floats:
+    """The principal components of each view of the words, side by side and of similar scale."""
     parts = []
     for view in views:
         centred = view - view.mean(axis=0)
         axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, : -_WIDTH_OF_VIEW - 1 : -1]
         components = centred @ axes
-        # Halfway to white: a few directions would otherwise drown the rest.
+        # Partial whitening: a few directions would otherwise dominate the rest.
         components /= np.sqrt(components.std(axis=0)) + 1e-6
         parts.append(components / (components.std() or 1.0))
     return np.hstack(parts)

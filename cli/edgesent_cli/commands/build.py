@@ -40,18 +40,18 @@ def run(arguments: Namespace) -> None:
             "as --arch asks" if arguments.arch else "since no shipped model reads this language"
         )
         log.info("training from scratch, %s; that takes thousands of rows to do well", reason)
-    settings, origin = plan_training(
+    settings, initial = plan_training(
         corpus, parent, arguments.arch, arguments.epochs, arguments.seed
     )
     with native_chatter_muted():
         from edgesent_bench.comparison import compare
         from edgesent_convert.export import export
-        from edgesent_train.fitting import add_tally, fit
+        from edgesent_train.train import add_bag_of_words, fit
 
     with atomic_dir(out) as draft:
-        training = Run.start(draft / _RUN, corpus, settings, origin)
+        training = Run.start(draft / _RUN, corpus, settings, initial)
         fit(training, corpus)
-        add_tally(training, corpus)
+        add_bag_of_words(training, corpus)
         log.info("converting, verifying and comparing")
         with native_chatter_muted():
             export(training, draft / _MODEL, name=out.resolve().name)

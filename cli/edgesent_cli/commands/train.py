@@ -5,10 +5,10 @@ from dataclasses import fields, replace
 from edgesent.errors import EdgesentError
 from edgesent_cli.console import native_chatter_muted
 from edgesent_cli.shared import read_options
-from edgesent_train.adapting import origin_from, settings_to_adapt
+from edgesent_train.adapting import initialization_from, settings_to_adapt
 from edgesent_train.corpus import load_corpus
 from edgesent_train.history import best_epoch
-from edgesent_train.origin import Origin
+from edgesent_train.initialization import Initialization
 from edgesent_train.run import Run
 from edgesent_train.settings import Settings, Shape
 
@@ -28,13 +28,15 @@ def run(arguments: Namespace) -> None:
     options = read_options(arguments)
     corpus = load_corpus(arguments.data, options, settings.seed, arguments.soft_labels)
     vectors = arguments.vectors
-    origin = (
-        origin_from(parent, corpus) if parent else Origin(vectors and vectors.name, (), vectors)
+    initial = (
+        initialization_from(parent, corpus)
+        if parent
+        else Initialization(vectors and vectors.name, (), vectors)
     )
     with native_chatter_muted():
-        from edgesent_train.fitting import fit
+        from edgesent_train.train import fit
 
-    training = Run.start(arguments.out, corpus, settings, origin)
+    training = Run.start(arguments.out, corpus, settings, initial)
     history = fit(training, corpus)
     best, parameters = best_epoch(history), training.weights().parameters()
     print(

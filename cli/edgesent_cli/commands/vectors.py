@@ -3,7 +3,7 @@ from argparse import Namespace
 from edgesent.errors import DataError
 from edgesent.examples import read_texts
 from edgesent_cli.shared import check_out, read_options
-from edgesent_train.vectors import commonest_words, condensed, write_vectors
+from edgesent_train.vectors import commonest_words, reduce_dimensions, write_vectors
 
 
 def run(arguments: Namespace) -> None:
@@ -14,5 +14,5 @@ def run(arguments: Namespace) -> None:
     words, views = Embedder(arguments.teacher).views(wanted)
     if len(words) < 2:
         raise DataError(f"{arguments.teacher} knows too few of the words in {arguments.texts}")
-    write_vectors(arguments.out, words, condensed(views))
+    write_vectors(arguments.out, words, reduce_dimensions(views))
     print(f"{arguments.out}: vectors for {len(words):,} of the {len(wanted):,} commonest words")

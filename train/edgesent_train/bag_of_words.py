@@ -23,7 +23,7 @@ _OPEN = 12.0  # a gate's bias
 
 
 @dataclass(frozen=True)
-class Tally:
+class BagOfWords:
     words: Floats
     """What each piece adds to each unit."""
     head_kernel: Floats
@@ -57,7 +57,9 @@ class Tally:
         )
 
 
-def fit_tally(pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats) -> Tally | None:
+def fit_bag_of_words(
+    pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats
+) -> BagOfWords | None:
     """None if it would add nothing."""
     from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
     from sklearn.linear_model import LogisticRegression
@@ -79,14 +81,14 @@ def fit_tally(pieces: int, train: Encoded, dev: Encoded, dev_logits: Floats) -> 
     if not share or not scale:
         return None
     parts = words / scale, directions * scale, bias, share
-    return Tally(*(np.asarray(part, np.float32) for part in parts))
+    return BagOfWords(*(np.asarray(part, np.float32) for part in parts))
 
 
-def _best_share(dev: Encoded, network: Reals, tally: Reals) -> float:
+def _best_share(dev: Encoded, network: Reals, bag: Reals) -> float:
     classes = [dev.truth == label for label in np.unique(dev.truth)]
 
     def loss(share: float) -> float:
-        mixed = (1 - share) * network + share * tally
+        mixed = (1 - share) * network + share * bag
         return min(
             sum(log_loss(dev.truth[rows], sharpness * mixed[rows]) for rows in classes)
             for sharpness in _SHARPNESSES
