@@ -5,8 +5,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from edgesent.files import write_json
-from edgesent_bench.contestants import BUNDLED_MODELS
-from edgesent_bench.results import RECORDS
+from edgesent_bench.bundled import BUNDLED_MODELS
+from edgesent_bench.records import RECORDS
 from edgesent_train.settings import Shape
 from recipes import en_data, scorecard
 from recipes.en_material import gather

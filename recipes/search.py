@@ -1,17 +1,17 @@
 """Trains each shape briefly on the English material, then measures them side by side."""
 
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
 from edgesent.classifier import Classifier, score_rows
 from edgesent.files import write_json
-from edgesent_bench.contestants import Contestant
-from edgesent_bench.host import describe_host
-from edgesent_bench.measure import measure
-from edgesent_bench.results import RECORDS
+from edgesent_bench.records import RECORDS
+from edgesent_bench.timing.candidates import Candidate
+from edgesent_bench.timing.host import describe_machine
+from edgesent_bench.timing.latency import measure
 from edgesent_train.settings import Shape
 from edgesent_train.softlabels import SoftLabels
 from recipes import en, en_data
@@ -43,13 +43,14 @@ def recipe(arguments: Namespace) -> None:
     material, check = hold_out(gather(english, arguments.work, in_full=False))
     models = [train(material, name, arguments.work) for name in SHAPES]
     films = as_examples(english.dev["films"])
-    results = measure([(Contestant.of_model(model), films) for model in models], _ROUNDS)
+    measured = measure([(Candidate.of_model(model), films) for model in models], _ROUNDS)
+    results = list(map(asdict, measured))
     for result, shape, model in zip(results, SHAPES.values(), models, strict=True):
         classifier = Classifier.load(model)
         result["shape"] = shape
         result["dev_accuracy"] = classifier.file.describe()["held_out"]["dev"]["accuracy"]
         result["agreement"] = _agreement(classifier, check)
-    write_json(RECORDS / "shapes.json", {"machine": describe_host(), "results": results})
+    write_json(RECORDS / "shapes.json", {"machine": describe_machine(), "results": results})
 
 
 def hold_out(material: Material) -> tuple[Material, SoftLabels]:

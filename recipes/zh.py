@@ -7,7 +7,7 @@ from pathlib import Path
 from edgesent.examples import read_texts
 from edgesent.files import write_json
 from edgesent.tables import ReadOptions
-from edgesent_bench.results import RECORDS
+from edgesent_bench.records import RECORDS
 from edgesent_train.settings import Shape
 from recipes import scorecard, zh_data
 from recipes.steps import parser_for, run

@@ -1,1 +1,1 @@
-"""Measuring speed and memory."""
+"""Measuring speed, memory and accuracy, and reporting them."""

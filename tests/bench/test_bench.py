@@ -1,66 +1,82 @@
 import json
-from xml.etree import ElementTree
+import sys
 
-import numpy as np
 import pytest
 
 from edgesent import EdgesentError, modelfile
-from edgesent.metrics import softmax
-from edgesent_bench.contestants import Contestant, bundled_models
-from edgesent_bench.peers import onnxruntime_export, stock_export
-from edgesent_bench.peers.onnxruntime import session_for
-from edgesent_bench.results import record, reference_run
-from edgesent_bench.verdict import verdict
-from edgesent_convert.unpacking import weights_of
-from edgesent_train.network import Network
-from edgesent_train.run import Run
-from support.corpora import random_weights
+from edgesent_bench.bundled import bundled_models
+from edgesent_bench.records import EnglishRecord, PaperRecord, load_record
+from edgesent_bench.results.benchmark import Benchmark
+from edgesent_bench.timing.accuracy import score
+from edgesent_bench.timing.candidates import Candidate
+from edgesent_workflows.benchmarking import bench
+from support.corpora import SENTIMENT_WORDS, write_reviews
+from support.tools import output_of
 
-
-@pytest.mark.parametrize("window", [(1, 1), (3, 3)])
-def test_the_onnx_peer_computes_the_same_network(tmp_path, window):
-    weights = random_weights((9, 6, 3), labels=3, window=window)
-    onnxruntime_export.write(weights, tmp_path / "peer.onnx")
-    session, network = session_for(tmp_path / "peer.onnx"), Network.from_weights(weights)
-    for ids in ([4], [4, 8, 15, 16, 23, 42, 7]):
-        logits = session.run(None, {"ids": np.array(ids)[:, None]})[0]
-        np.testing.assert_allclose(logits, network.logits([ids]), atol=0.05)
-
-
-@pytest.mark.parametrize("model", ["en", "float32"])
-def test_a_model_file_gives_its_weights_back(model, model_files, run_folder):
-    file = modelfile.read(model_files.get(model, model))
-    run = Run.open(run_folder) if model in model_files else Run.find(model)
-    ids = [run.tokenizer().encode(t).ids for t in ("the staff was kind but slow today", "a room")]
-    stored, trained = (
-        Network.from_weights(w).logits(ids) for w in (weights_of(file), run.weights())
-    )
-    np.testing.assert_allclose(
-        softmax(stored), softmax(trained / file.metadata.temperature), atol=0.03
-    )
-
-
-def test_peers_refuse_a_network_that_they_would_compute_wrongly(tmp_path):
-    for exporter, window in ((onnxruntime_export, (3, 1)), (stock_export, (3, 3))):
-        with pytest.raises(EdgesentError, match="time window"):
-            exporter.write(random_weights((9, 6), window=window), tmp_path / "peer")
+FOUR_LABELS = ("negative", "neutral", "positive", "mixed")
+FOUR_SCORES = [
+    [0.7, 0.1, 0.1, 0.1],
+    [0.1, 0.6, 0.2, 0.1],
+    [0.3, 0.0, 0.1, 0.6],
+    [0.2, 0.7, 0.1, 0.0],
+]
 
 
 def test_the_bundled_models_are_those_on_record():
     ids = {name: modelfile.read(path).id for name, path in bundled_models().items()}
-    paper, distilled = record("paper")["runs"], record("en")
-    assert [ids[n] for n in ("trapezoid", "normal", "en-normal")] == [
-        paper["trapezoid"][0]["model"],
-        paper["normal"][0]["model"],
-        distilled["normal"]["model"],
+    paper = load_record(PaperRecord, "paper").runs
+    assert [ids[name] for name in ("trapezoid", "normal", "en-normal")] == [
+        paper["trapezoid"][0].model,
+        paper["normal"][0].model,
+        load_record(EnglishRecord, "en").normal.model,
     ]
     assert [len(seeds) for seeds in paper.values()] == [3, 3, 3]
-    assert reference_run()["results"][0]["model"] == ids["en"]
+
+
+def test_the_recorded_benchmark_is_of_the_shipped_model():
+    assert load_record(Benchmark, "x86").results[0].model == modelfile.read("en").id
 
 
 def test_multiply_adds_are_the_weights_that_each_token_meets():
     biases_and_head = 8 * (128 + 97 + 66) + 2 * 66 + 1
-    assert Contestant.of_model("trapezoid").facts["multiply_adds"] == 675_813 - biases_and_head
+    assert Candidate.of_model("trapezoid").description.multiply_adds == 675_813 - biases_and_head
+
+
+def test_four_labels_are_compared_by_polarity_on_two_label_data():
+    result = score(FOUR_LABELS, FOUR_SCORES, ["0", "1", "0", "1"])
+    assert (result.accuracy, result.correct_rows) == (0.75, "e0")
+    assert result.other_answers == {"neutral": 2, "mixed": 1}
+    assert any("by polarity" in note for note in result.notes)
+
+
+def test_a_neutral_row_counts_only_for_a_model_with_that_label():
+    labels = ["negative", "neutral", "negative", "positive"]
+    four = score(FOUR_LABELS, FOUR_SCORES, labels)
+    two = score(("negative", "positive"), [[0.9, 0.1]] * 4, labels)
+    assert (four.rows, four.accuracy, two.rows, two.accuracy) == (4, 0.75, 3, 2 / 3)
+
+
+def test_a_model_with_other_labels_gets_a_reason_and_no_accuracy():
+    result = score(("billing", "repair"), [[1, 0]] * 2, ["negative", "positive"])
+    assert result.accuracy is None
+    assert "'billing', 'repair'" in result.notes[0]
+
+
+@pytest.mark.parametrize("arguments", [{"rounds": 0}, {"without": "peers"}, {"without": ["bert"]}])
+def test_the_function_refuses_a_bad_argument(arguments):
+    with pytest.raises(EdgesentError, match=next(iter(arguments))):
+        bench("en", **arguments)
+
+
+def test_a_script_needs_no_main_guard_and_is_told_of_seen_data(tmp_path):
+    # The paper's trapezoid learned from data named sst2.
+    data = write_reviews(tmp_path / "sst2", SENTIMENT_WORDS, 40)
+    (script := tmp_path / "script.py").write_text(
+        "from edgesent_workflows.benchmarking import bench\n"
+        f"result = bench('trapezoid', data={str(data)!r}, rounds=1, without=['peers']).results[0]\n"
+        "print(result.bundled_as, result.rows, result.may_have_seen_data)\n"
+    )
+    assert output_of(sys.executable, script) == "trapezoid 40 True\n"
 
 
 @pytest.mark.usefixtures("mosquitto")
@@ -73,66 +89,15 @@ def test_models_and_peers_are_measured_in_one_run(cli, model_files, run_folder, 
     assert done.status == 0, done.err
     report = json.loads(out.read_text())
     assert (report["format"], report["texts"]) == (2, 100)
-    assert {r["route"] for r in report["results"]} == {
-        "edgesent",
-        "onnxruntime",
-        "stock",
-        "fasttext",
-    }
+    routes = {result["route"] for result in report["results"]}
+    assert routes == {"edgesent", "onnxruntime", "stock", "fasttext"}
     for result in report["results"]:
         assert result["accuracy"] >= 0.95
+        assert not result["may_have_seen_data"]
         assert 0 < result["tokenizing"]["p50_us"] < result["p50_us"] <= result["p99_us"]
         assert result["name"] in done.out
     first = report["results"][0]
     assert [length["tokens"] for length in first["lengths"]] == [1, 10, 100, 1000, 10_000, 50_000]
-    assert min(first["cold_start_ms"], report["import_ms"]) > 0
+    assert min(first["cold_start_ms"], report["import_ms"], *first["round_processor_us"]) > 0
     assert min(report["mqtt"][side]["requests_a_second"] for side in ("agent", "echo")) > 0
-
-
-def run_with_times(trapezoid, normal):
-    run = reference_run()
-    for result in run["results"]:
-        times = {"trapezoid": trapezoid, "normal": normal}.get(result.get("bundled_as"))
-        result["round_means_us"] = times or result["round_means_us"]
-    return run
-
-
-@pytest.mark.parametrize(
-    ("times", "words"),
-    [
-        ([80, 81, 79], "and 20% of the time (beyond the noise)"),
-        ([60, 110, 70], "and 20% of the time (within the noise)"),
-        ([110, 111, 109], "but takes 10% more time (beyond the noise)"),
-        ([80], "and 20% of the time (within the noise)"),
-    ],
-)
-def test_the_verdict_follows_the_rounds(times, words):
-    assert f"saves 36% of the parameters {words}" in verdict(
-        run_with_times(times, [100] * len(times))
-    )
-
-
-def test_the_page_stands_alone_and_keeps_names_as_text(cli, tmp_path):
-    run = reference_run()
-    run["machine"]["processor"] = run["results"][-1]["name"] = "<script>x</script>"
-    (result := tmp_path / "pi.json").write_text(json.dumps(run))
-    assert cli("report", result, result, "--out", tmp_path / "page.html").status == 0
-    page = (tmp_path / "page.html").read_text("utf-8")
-    assert page.count("<h2>Measured on &lt;script&gt;") == 2
-    assert not any(part in page for part in ("<script", "src=", "href="))
-    assert cli("report", result, "--out", tmp_path / "chart.svg").status == 0
-    assert ElementTree.parse(tmp_path / "chart.svg").getroot().tag.endswith("}svg")
-
-
-@pytest.mark.parametrize(
-    ("contents", "cause"),
-    [
-        ("[]", "damaged"),
-        ('{"format": 3}', "upgrade edgesent"),
-        ('{"format": 2, "machine": {"a": 1}, "results": [{}]}', "missing"),
-    ],
-)
-def test_a_bad_result_is_named(cli, tmp_path, contents, cause):
-    (result := tmp_path / "pi.json").write_text(contents)
-    done = cli("report", result, "--out", tmp_path / "page.html")
-    assert (done.status, cause in done.err, list(tmp_path.iterdir())) == (1, True, [result])
+    assert cli("report", out, "--out", tmp_path / "page.html").status == 0

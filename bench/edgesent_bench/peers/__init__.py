@@ -1,1 +1,1 @@
-"""Other ways to label a text. The module of each route can `load` its contestant."""
+"""Other runtimes and models to compare with. Each module here can `load` its candidate."""

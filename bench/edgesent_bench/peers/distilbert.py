@@ -8,15 +8,16 @@ import tokenizers
 
 from edgesent.examples import Examples
 from edgesent.labels import SENTIMENTS
-from edgesent_bench.contestants import Contestant, Labeller
 from edgesent_bench.peers.onnxruntime import session_for
-from edgesent_bench.peers.same_weights import TOKENIZER
+from edgesent_bench.peers.shared import TOKENIZER, predictor
+from edgesent_bench.results.benchmark import Description, Parameters
+from edgesent_bench.timing.candidates import Candidate, Predictor
 
 HUB_ID = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _MAX_TOKENS = 512
 
 
-def make(_: Examples, folder: Path) -> Contestant:
+def make(_: Examples, folder: Path) -> Candidate:
     # Imported here, or they would count towards the memory of the process that runs it.
     import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
@@ -28,21 +29,22 @@ def make(_: Examples, folder: Path) -> Contestant:
     teacher.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
     model, example = teacher.model.cpu(), (torch.tensor([[101, 2204, 102]]),)
     with warnings.catch_warnings(action="ignore"):
-        free = {"ids": {1: "tokens"}}
+        axes = {"ids": {1: "tokens"}}
         torch.onnx.export(
-            model, example, exported, input_names=["ids"], dynamic_axes=free, dynamo=False
+            model, example, exported, input_names=["ids"], dynamic_axes=axes, dynamo=False
         )
     quantize_dynamic(exported, path, weight_type=QuantType.QInt8)
     embedding = model.get_input_embeddings().weight.numel()
-    facts = {"parameters": {"network": model.num_parameters() - embedding, "embedding": embedding}}
-    return Contestant("DistilBERT int8", "distilbert", path, SENTIMENTS, facts, False)
+    description = Description(
+        name="DistilBERT int8",
+        route="distilbert",
+        bytes=path.stat().st_size,
+        parameters=Parameters(model.num_parameters() - embedding, embedding),
+    )
+    return Candidate(description, path, SENTIMENTS, reads_long_texts=False)
 
 
-def load(peer: Contestant) -> Labeller:
+def load(peer: Candidate) -> Predictor:
     run = session_for(peer.path).run
     encode = tokenizers.Tokenizer.from_file(str(peer.path.with_name(TOKENIZER))).encode
-
-    def label(text: str) -> str:
-        return str(peer.labels[run(None, {"ids": np.array([encode(text).ids])})[0].argmax()])
-
-    return Labeller(label, encode)
+    return predictor(peer, encode, lambda ids: run(None, {"ids": np.array([ids])})[0])

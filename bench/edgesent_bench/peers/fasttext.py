@@ -8,7 +8,9 @@ import fasttext
 from edgesent.examples import Examples
 from edgesent.labels import SENTIMENTS, class_indices, name_classes
 from edgesent.tokenizer import split_words
-from edgesent_bench.contestants import Contestant, Labeller, bundled_texts
+from edgesent_bench.bundled import bundled_texts
+from edgesent_bench.results.benchmark import Description
+from edgesent_bench.timing.candidates import Candidate, Predictor
 
 _PREFIX = "__label__"
 _KEPT_FEATURES = 30_000
@@ -22,19 +24,25 @@ def train(examples: Examples, folder: Path, epochs: int = 5) -> tuple[Any, tuple
     return fasttext.train_supervised(str(source), epoch=epochs, lr=0.5, **options), classes
 
 
-def make(training: Examples, folder: Path) -> Contestant:
+def make(training: Examples, folder: Path) -> Candidate:
     """With no rows to learn from, it learns arbitrary labels, and only its speed counts."""
     texts = bundled_texts("en").texts
     arbitrary = Examples(texts, [SENTIMENTS[at % 2] for at in range(len(texts))])
     model, classes = train(training or arbitrary, folder)
     model.quantize(cutoff=_KEPT_FEATURES)
     model.save_model(str(path := folder / "model.ftz"))
-    return Contestant("fastText", "fasttext", path, classes, has_true_labels=bool(training))
+    description = Description(name="fastText", route="fasttext", bytes=path.stat().st_size)
+    return Candidate(description, path, classes if training else ())
 
 
-def load(peer: Contestant) -> Labeller:
+def load(peer: Candidate) -> Predictor:
     model = fasttext.load_model(str(peer.path))
-    return Labeller(lambda text: peer.labels[answer(model, text)], _words)
+
+    def scores(text: str) -> list[float]:
+        by_label = dict(zip(*model.predict(_words(text), k=-1), strict=True))
+        return [float(by_label.get(f"{_PREFIX}{at}", 0)) for at in range(len(peer.labels))]
+
+    return Predictor(lambda text: answer(model, text), scores, _words)
 
 
 def answer(model: Any, text: str) -> int:

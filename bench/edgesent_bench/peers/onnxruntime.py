@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from edgesent_bench.contestants import Contestant, Labeller
-from edgesent_bench.peers.same_weights import labeller
+from edgesent_bench.peers.shared import edgesent_tokenizer, predictor
+from edgesent_bench.timing.candidates import Candidate, Predictor
 
 
 def session_for(path: Path) -> Any:
@@ -16,6 +16,10 @@ def session_for(path: Path) -> Any:
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
-def load(peer: Contestant) -> Labeller:
+def load(peer: Candidate) -> Predictor:
     run = session_for(peer.path).run
-    return labeller(peer, lambda ids: run(None, {"ids": np.array(ids, np.int64)[:, None]})[0])
+    return predictor(
+        peer,
+        edgesent_tokenizer(peer),
+        lambda ids: run(None, {"ids": np.array(ids, np.int64)[:, None]})[0],
+    )

@@ -17,13 +17,13 @@ _OPSET, _IR_VERSION = 17, 9
 def write(weights: Weights, path: Path) -> None:
     size, stride = weights.window
     if size != stride:
-        raise EdgesentError("its graph has no form for time windows that overlap")
+        raise EdgesentError("its graph cannot express time windows that overlap")
     # A zero column before a single logit lets one argmax serve any number of labels.
     zero_columns = int(len(weights.head_bias) == 1)
     constants: dict[str, NDArray[Any]] = {
         "embedding": weights.embedding,
         "join": np.array([0, 0, -1], np.int64),
-        "overhang": np.array([0, 0, 0, size - 1, 0, 0], np.int64),
+        "padding": np.array([0, 0, 0, size - 1, 0, 0], np.int64),
         "flat": np.array([1, -1], np.int64),
         "head_kernel": np.pad(weights.head_kernel, [(0, 0), (zero_columns, 0)]),
         "head_bias": np.pad(weights.head_bias, (zero_columns, 0)),
@@ -64,15 +64,16 @@ def write(weights: Weights, path: Path) -> None:
 
 
 def _window_means(source: str, result: str, size: int) -> list[Any]:
-    padded, turned, pooled = (f"{source}_{step}" for step in range(3))
+    padded, swapped, pooled = (f"{source}_{step}" for step in range(3))
     return [
-        helper.make_node("Pad", [source, "overhang"], [padded], mode="edge"),
-        helper.make_node("Transpose", [padded], [turned], perm=[1, 2, 0]),
-        helper.make_node("AveragePool", [turned], [pooled], kernel_shape=[size], strides=[size]),
+        helper.make_node("Pad", [source, "padding"], [padded], mode="edge"),
+        helper.make_node("Transpose", [padded], [swapped], perm=[1, 2, 0]),
+        helper.make_node("AveragePool", [swapped], [pooled], kernel_shape=[size], strides=[size]),
         helper.make_node("Transpose", [pooled], [result], perm=[2, 0, 1]),
     ]
 
 
 def _onnx_gates(values: Floats) -> Floats:
-    admit, keep, candidate, emit = np.split(values, 4, axis=-1)
-    return np.concatenate([admit, emit, keep, candidate], axis=-1)
+    """Keras and ONNX keep an LSTM's gates in different orders."""
+    input_gate, forget_gate, cell, output_gate = np.split(values, 4, axis=-1)
+    return np.concatenate([input_gate, output_gate, forget_gate, cell], axis=-1)

@@ -1,4 +1,4 @@
-"""What a tutorial gives: one input length, to which texts are padded or cut."""
+"""The usual TFLite conversion: one input length, to which texts are padded or cut."""
 
 from typing import Any
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from edgesent.runtime import Interpreter
 from edgesent.tokenizer import PAD
-from edgesent_bench.contestants import Contestant, Labeller
-from edgesent_bench.peers.same_weights import labeller
+from edgesent_bench.peers.shared import edgesent_tokenizer, predictor
+from edgesent_bench.timing.candidates import Candidate, Predictor
 
 TOKENS = 64
 
 
-def load(peer: Contestant) -> Labeller:
+def load(peer: Candidate) -> Predictor:
     interpreter = Interpreter(str(peer.path), num_threads=1)
     interpreter.allocate_tensors()
     source = interpreter.get_input_details()[0]["index"]
@@ -24,4 +24,4 @@ def load(peer: Contestant) -> Labeller:
         interpreter.invoke()
         return interpreter.get_tensor(result)
 
-    return labeller(peer, logits)
+    return predictor(peer, edgesent_tokenizer(peer), logits)

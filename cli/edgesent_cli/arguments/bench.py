@@ -14,9 +14,9 @@ from edgesent_cli.arguments.common import (
 
 
 def add_commands(command: AddCommand) -> None:
-    bench = command("bench", "measure speed and memory")
+    bench = command("bench", "measure speed, memory and accuracy")
     bench.add_argument("models", nargs="*", metavar="MODEL", help="default: the bundled ones")
-    bench.add_argument("--data", metavar="DATA", help=f"the texts to time: {DATA_HELP}")
+    bench.add_argument("--data", metavar="DATA", help=f"the texts to time and score: {DATA_HELP}")
     bench.add_argument(
         "--peers",
         type=Path,
@@ -35,9 +35,7 @@ def add_commands(command: AddCommand) -> None:
     add_out(bench, "the results, as JSON")
     add_reading(bench)
 
-    report = command(
-        "report", "turn results into one page: the trapezoid against the normal network"
-    )
+    report = command("report", "turn results into one page that compares the models")
     report.add_argument(
         "results", type=Path, nargs="+", metavar="FILE", help="from `bench` or `ensemble evaluate`"
     )

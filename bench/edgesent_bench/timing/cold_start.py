@@ -17,12 +17,12 @@ _FIRST_ANSWER = "import sys, edgesent; print(edgesent.Classifier.load(sys.argv[1
 def cold_starts(models: Sequence[Path], rounds: int) -> tuple[float, list[float]]:
     """Median milliseconds for the imports alone, and for each model. The disk's cache is warm."""
     programs = [[_IMPORTS], *([_FIRST_ANSWER, str(model)] for model in models)]
-    times = [[_until_it_speaks(program) for program in programs] for _ in range(rounds)]
+    times = [[_seconds_to_first_line(program) for program in programs] for _ in range(rounds)]
     imports, *answers = (round(statistics.median(t) * 1e3, 1) for t in zip(*times, strict=True))
     return imports, answers
 
 
-def _until_it_speaks(program: Sequence[str]) -> float:
+def _seconds_to_first_line(program: Sequence[str]) -> float:
     command, started = [sys.executable, "-Puc", *program], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         if not (process.stdout and process.stdout.readline()):

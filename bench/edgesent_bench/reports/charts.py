@@ -7,7 +7,7 @@ from itertools import cycle, product
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from edgesent_bench.pages.markup import tag
+from edgesent_bench.reports.markup import tag
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#9aa3ad"
@@ -36,8 +36,8 @@ class _Axis:
     def over(cls, values: Sequence[float], start: float, end: float, log: bool = False) -> "_Axis":
         low, high = min(values), max(values)
         if log:
-            ladder = [step * 10.0**power for power in range(-3, 10) for step in (1, 3)]
-            ticks = [tick for tick in ladder if low / 3.4 < tick < high * 3.4]
+            round_numbers = [step * 10.0**power for power in range(-3, 10) for step in (1, 3)]
+            ticks = [tick for tick in round_numbers if low / 3.4 < tick < high * 3.4]
             return cls(ticks, start, end, True)
         rough = (high - low or 1) / 6
         unit = 10 ** math.floor(math.log10(rough))
@@ -52,7 +52,7 @@ class _Axis:
         return self.start + (self.end - self.start) * (scale(value) - low) / (high - low)
 
 
-def line_chart(title: str, across: str, series: Mapping[str, Sequence[Sequence[float]]]) -> Element:
+def line_chart(title: str, x_name: str, series: Mapping[str, Sequence[Sequence[float]]]) -> Element:
     """Each name has several lines, all of one colour. A line's first value is at 1."""
     every = [line for lines in series.values() for line in lines]
     x = _Axis.over([1, max(map(len, every))], _LEFT, _RIGHT)
@@ -69,11 +69,11 @@ def line_chart(title: str, across: str, series: Mapping[str, Sequence[Sequence[f
         for name, lines in series.items()
         for line in lines
     )
-    return _chart(title, _HEIGHT, *_frame(x, y, across), *drawn, *_legend(colours))
+    return _chart(title, _HEIGHT, *_frame(x, y, x_name), *drawn, *_legend(colours))
 
 
 def scatter_chart(
-    title: str, across: str, points: Sequence[Point], legend: Mapping[str, str]
+    title: str, x_name: str, points: Sequence[Point], legend: Mapping[str, str]
 ) -> Element:
     """The horizontal axis is logarithmic if the points lie far apart."""
     places = [point.x for point in points]
@@ -89,7 +89,7 @@ def scatter_chart(
         marks.append(tag("circle", cx=left, cy=top, r=4, fill=point.colour))
         if point.label:
             labels += _label(point, left, top, taken)
-    return _chart(title, _HEIGHT, *_frame(x, y, across), *marks, *labels, *_legend(legend))
+    return _chart(title, _HEIGHT, *_frame(x, y, x_name), *marks, *labels, *_legend(legend))
 
 
 def bar_chart(title: str, parts: Sequence[str], bars: Mapping[str, Sequence[int]]) -> Element:
@@ -123,7 +123,7 @@ def _chart(title: str, height: int, *children: Element) -> Element:
     )
 
 
-def _frame(x: _Axis, y: _Axis, across: str) -> Iterator[Element]:
+def _frame(x: _Axis, y: _Axis, x_name: str) -> Iterator[Element]:
     for tick in y.ticks:
         yield _line(_LEFT, y(tick), _RIGHT, y(tick), _GRID)
         yield _text(_LEFT - 6, y(tick) + 4, f"{tick:g}", text_anchor="end")
@@ -131,7 +131,7 @@ def _frame(x: _Axis, y: _Axis, across: str) -> Iterator[Element]:
         yield _line(x(tick), _TOP, x(tick), _BOTTOM, _GRID)
         shown = f"{tick / 1000:g}k" if tick >= 1000 else f"{tick:g}"
         yield _text(x(tick), _BOTTOM + 16, shown, text_anchor="middle")
-    yield _text((_LEFT + _RIGHT) / 2, _BOTTOM + 34, across, text_anchor="middle")
+    yield _text((_LEFT + _RIGHT) / 2, _BOTTOM + 34, x_name, text_anchor="middle")
 
 
 def _legend(colours: Mapping[str, str]) -> Iterator[Element]:

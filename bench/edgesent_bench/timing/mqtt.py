@@ -1,4 +1,4 @@
-"""An agent beside a bare echo, through a Mosquitto of our own: QoS 1, one text a request."""
+"""Times an agent beside an echo client, through a local Mosquitto: QoS 1, one text a request."""
 
 import statistics
 import sys
@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 import orjson
 
@@ -16,22 +15,22 @@ from edgesent.limits import MAX_TEXT_CHARACTERS
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
 from edgesent_bench.caller import Caller
-from edgesent_bench.measure import percentiles
 from edgesent_bench.processes import AgentProcess, Mosquitto, Process
+from edgesent_bench.results.benchmark import MqttTiming, ServerTiming
+from edgesent_bench.timing.candidates import Candidate
+from edgesent_bench.timing.latency import percentiles
 
 _ROUND_TRIPS, _SUSTAINED, _OPEN_REQUESTS = 500, 3000, 128
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _MIXED_LENGTHS = [("good! " * MAX_TEXT_CHARACTERS)[:n] for n in (1, 100, 5000, MAX_TEXT_CHARACTERS)]
 _MIXED_LENGTHS.append("!" * MAX_TEXT_CHARACTERS)
 
 
-def measure_messaging(
-    model: Path, texts: Sequence[str], rounds: int, folder: Path
-) -> dict[str, dict[str, Any]]:
+def measure_mqtt(model: Candidate, texts: Sequence[str], rounds: int, folder: Path) -> MqttTiming:
     with ExitStack() as stack:
         broker = stack.enter_context(Mosquitto(folder))
         agent = stack.enter_context(
-            AgentProcess(folder, broker.url, "--model", model, name="agent")
+            AgentProcess(folder, broker.url, "--model", model.path, name="agent")
         )
         command = [sys.executable, "-m", "edgesent_bench.echo", broker.port, "echo"]
         echo = stack.enter_context(Process(command, folder / "echo.log"))
@@ -50,14 +49,15 @@ def measure_messaging(
             rates[name].append(_rate(callers[name], _requests(name, texts, _SUSTAINED)))
         for name in processes:
             _round_trips(callers[name], _requests(name, _MIXED_LENGTHS, 2 * len(_MIXED_LENGTHS)))
-        return {
-            name: {
-                "round_trip": percentiles(trips[name]),
-                "requests_a_second": round(statistics.median(rates[name])),
-                "resident_mib": round(process.resident_mib(), 1),
-            }
+        timings = (
+            ServerTiming(
+                percentiles(trips[name]),
+                round(statistics.median(rates[name])),
+                round(process.resident_mib(), 1),
+            )
             for name, process in processes.items()
-        }
+        )
+        return MqttTiming(str(model.description.model), *timings)
 
 
 def _requests(name: str, texts: Sequence[str], count: int) -> list[Message]:
@@ -72,7 +72,7 @@ def _round_trips(caller: Caller, requests: Sequence[Message]) -> list[float]:
         started = time.perf_counter()
         caller.send(request)
         while not caller.replies(1.0):
-            if time.perf_counter() > started + _PATIENCE_SECONDS:
+            if time.perf_counter() > started + _TIMEOUT_SECONDS:
                 raise EdgesentError(f"no reply came on {request.topic}")
         seconds.append(time.perf_counter() - started)
     return seconds

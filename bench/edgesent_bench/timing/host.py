@@ -4,11 +4,11 @@ import platform
 import re
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from edgesent import __version__, machine
+from edgesent_bench.results.benchmark import Condition, Machine
 
 _PACKAGES = {"ai-edge-litert", "tflite-runtime", "onnxruntime", "tensorflow", "numpy", "paho-mqtt"}
 
@@ -21,22 +21,26 @@ def processor() -> str:
     return machine.pi_model() or (named[1] if named else platform.processor() or platform.machine())
 
 
-def describe_host() -> dict[str, Any]:
+def describe_machine(
+    before: Condition | None = None, under_load: Condition | None = None
+) -> Machine:
     installed = {d.name.replace("_", "-"): d.version for d in metadata.distributions()}
-    return {
-        "processor": processor(),
-        "pi_model": machine.pi_model(),
-        "architecture": platform.machine(),
-        "system": platform.system(),
-        "cores": psutil.cpu_count(),
-        "memory_mib": psutil.virtual_memory().total >> 20,
-        "versions": {
+    return Machine(
+        processor=processor(),
+        pi_model=machine.pi_model(),
+        architecture=platform.machine(),
+        system=platform.system(),
+        cores=psutil.cpu_count(),
+        memory_mib=psutil.virtual_memory().total >> 20,
+        versions={
             "python": platform.python_version(),
             "edgesent": __version__,
             **{name: installed[name] for name in sorted(_PACKAGES & installed.keys())},
         },
-    }
+        before=before,
+        under_load=under_load,
+    )
 
 
-def condition() -> dict[str, Any]:
-    return {"temperature_c": machine.temperature(), "throttling": machine.throttling()}
+def condition() -> Condition:
+    return Condition(machine.temperature(), machine.throttling())

@@ -1,0 +1,19 @@
+"""The models and texts that a benchmark uses by default."""
+
+from pathlib import Path
+
+from edgesent import modelfile
+from edgesent.examples import Examples
+
+BUNDLED_MODELS = Path(__file__).with_name("models")
+
+
+def bundled_models() -> dict[str, Path]:
+    """The shipped models, the full-width twin of `en`, and the paper's two networks."""
+    own = {path.stem: path for path in BUNDLED_MODELS.glob("*.tflite")}
+    return dict(sorted((modelfile.shipped_models() | own).items()))
+
+
+def bundled_texts(language: str) -> Examples:
+    path = Path(__file__).with_name("texts") / f"{language}.txt"
+    return Examples(path.read_text("utf-8").splitlines())

@@ -1,0 +1,159 @@
+"""What one result shows, in sentences. Nothing here reads the project's own records."""
+
+import math
+from dataclasses import dataclass
+from statistics import mean
+
+from edgesent.metrics import Estimate
+from edgesent_bench.reports import significance
+from edgesent_bench.results.benchmark import Benchmark, Measurement
+from edgesent_bench.results.ensemble import EnsembleResult
+
+_BUNDLED_PAIRS = (("en", "en-normal"), ("trapezoid", "normal"))
+# The smallest gaps that are worth a longer run: in accuracy, and as a share of the time.
+_MIN_ACCURACY_GAP, _MIN_TIME_GAP = 0.005, 0.02
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    text: str
+    pair: tuple[Measurement, Measurement] | None = None
+
+
+def findings(result: Benchmark | EnsembleResult) -> list[Finding]:
+    """At least one. The first is the headline."""
+    if isinstance(result, EnsembleResult):
+        return [_ensemble(result)]
+    return [_compare(result, *pair) for pair in _pairs(result)] or [_single_model(result)]
+
+
+def _pairs(run: Benchmark) -> list[tuple[Measurement, Measurement]]:
+    """The user's first model against their others, or the next one. Then the bundled pairs."""
+    first, *others = sorted(run.models, key=lambda model: model.bundled_as is not None)
+    others = [model for model in others if model.language == first.language]
+    rivals = [model for model in others if not model.bundled_as] or others[:1]
+    pairs = [
+        (rival, first) if _is_trapezoid_and_normal(rival, first) else (first, rival)
+        for rival in rivals
+    ]
+    named = {model.bundled_as: model for model in run.models}
+    bundled = [(named[a], named[b]) for a, b in _BUNDLED_PAIRS if a in named and b in named]
+    return pairs + [pair for pair in bundled if pair not in pairs]
+
+
+def _is_trapezoid_and_normal(first: Measurement, second: Measurement) -> bool:
+    return (first.architecture, second.architecture) == ("trapezoid", "normal")
+
+
+def _compare(run: Benchmark, first: Measurement, second: Measurement) -> Finding:
+    title = f"{first.short_name} against {second.short_name}"
+    if _is_trapezoid_and_normal(first, second) and first.short_name != "trapezoid":
+        title = f"The trapezoid {first.short_name} against the normal network {second.short_name}"
+    elif (first.bundled_as, second.bundled_as) == ("trapezoid", "normal"):
+        title = "The paper's trapezoid against its normal network"
+    sentences = _size(first, second), _accuracy(run, first, second), _time(run, first, second)
+    return Finding(title, " ".join(sentences), (first, second))
+
+
+def _size(first: Measurement, second: Measurement) -> str:
+    assert first.parameters and second.parameters  # noqa: PT018 - only peers lack them
+    change = first.parameters.network / second.parameters.network - 1
+    amount = f"{abs(change):.0%} {'fewer' if change < 0 else 'more'}" if change else "as many"
+    return (
+        f"{first.short_name} has {amount} parameters {'than' if change else 'as'} "
+        f"{second.short_name}, not counting the embedding."
+    )
+
+
+def _accuracy(run: Benchmark, first: Measurement, second: Measurement) -> str:
+    if not run.data and first.accuracy is None:
+        return "Accuracy was not measured; for that, give `bench` labelled texts with --data."
+    lead = significance.accuracy_lead(first, second)
+    if lead is None:
+        return "Their accuracy cannot be compared, since they were not scored on the same labels."
+    how = _how_scored(first) or _how_scored(second)
+    return (
+        f"It got {first.accuracy:.1%} of {_rows(run, first)} right{how}, against "
+        f"{second.accuracy:.1%}. {_lead(lead, first.rows or run.texts)}"
+        f"{_warning_if_seen(first, second)}"
+    )
+
+
+def _lead(lead: Estimate, rows: int) -> str:
+    side = "ahead" if lead.value > 0 else "behind"
+    standing = f"{_points(abs(lead.value))} {side}" if lead.value else "level"
+    if abs(lead.value) > lead.margin:
+        return f"So it is {standing}, which is more than chance (±{100 * lead.margin:.1f})."
+    gap = max(abs(lead.value), _MIN_ACCURACY_GAP)
+    needed = significance.rows_needed(lead, rows, gap)
+    if needed <= rows:
+        return (
+            f"So the two are equally accurate, to within {_points(abs(lead.value) + lead.margin)}."
+        )
+    return (
+        f"So it is {standing}, but these rows are too few to tell the two apart: "
+        f"it would take about {needed:,} rows to show a gap of {_points(gap)}."
+    )
+
+
+def _time(run: Benchmark, first: Measurement, second: Measurement) -> str:
+    change = significance.time_change(first, second)
+    amount = f"{abs(change.value):.0%} {'less' if change.value < 0 else 'more'}"
+    took = f"On {run.machine.processor}, it took {amount} time"
+    if not first.round_means_us:
+        return f"{took}. This old result does not say how much its rounds varied."
+    if math.isinf(change.margin):
+        return f"{took}, but one round cannot tell the two apart: use --rounds 5 or more."
+    if abs(change.value) > change.margin:
+        return f"{took}, which is more than the noise (±{change.margin:.0%})."
+    gap = max(abs(change.value), _MIN_TIME_GAP)
+    needed = significance.rounds_needed(first, second, gap)
+    if needed <= run.rounds:
+        within = f"{abs(change.value) + change.margin:.1%}"
+        return f"On {run.machine.processor}, the two are equally fast, to within {within}."
+    return (
+        f"{took}, but {run.rounds} rounds are too few to tell the two apart: "
+        f"it would take about {needed:,} (--rounds {needed}) to show a gap of {gap:.0%}."
+    )
+
+
+def _single_model(run: Benchmark) -> Finding:
+    model = run.models[0]
+    text = f"{model.short_name} took {mean(model.compared_us):,.0f} µs for a text."
+    if model.accuracy is not None:
+        text += f" It got {model.accuracy:.1%} of {_rows(run, model)} right{_how_scored(model)}."
+        text += _warning_if_seen(model)
+    return Finding(f"{model.short_name} on {run.machine.processor}", text)
+
+
+def _ensemble(result: EnsembleResult) -> Finding:
+    *_, whole = result.stacks.values()
+    name, best = max(result.members.items(), key=lambda member: member[1].accuracy)
+    lead = significance.unpaired_lead(
+        whole.accuracy - best.accuracy, whole.accuracy_interval, best.accuracy_interval
+    )
+    return Finding(
+        "The ensemble against its best member",
+        f"The ensemble that learned from {result.data} got {whole.accuracy:.1%} of "
+        f"{result.rows:,} rows right, against {best.accuracy:.1%} for its best member, {name}. "
+        f"{_lead(lead, result.rows)}",
+    )
+
+
+def _rows(run: Benchmark, model: Measurement) -> str:
+    return f"{model.rows or run.texts:,} rows" + (f" of {run.data}" if run.data else "")
+
+
+def _how_scored(model: Measurement) -> str:
+    return " by polarity" if model.other_answers and len(model.compared_labels) == 2 else ""
+
+
+def _warning_if_seen(*models: Measurement) -> str:
+    names = " and ".join(model.short_name for model in models if model.may_have_seen_data)
+    advice = "so this accuracy is probably too high: measure on other rows"
+    return f" But {names} learned from a file of this name, {advice}." if names else ""
+
+
+def _points(share: float) -> str:
+    return f"{100 * share:.{2 if share < 0.0005 else 1}f} points"

@@ -1,0 +1,95 @@
+"""The whole benchmark: choose the models, texts and peers, and then measure them."""
+
+import logging
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from edgesent.errors import EdgesentError
+from edgesent.examples import Examples
+from edgesent.tables import ReadOptions
+from edgesent_bench.bundled import bundled_models, bundled_texts
+from edgesent_bench.peers.preparing import REQUIREMENTS, installed_peers, prepare_peers
+from edgesent_bench.results.benchmark import Benchmark
+from edgesent_bench.timing.candidates import Candidate
+from edgesent_bench.timing.run import run_benchmark
+from edgesent_train.sources import load_splits, rows_to_report
+
+log = logging.getLogger(__name__)
+
+_Path = str | os.PathLike[str]
+
+
+def bench(
+    *models: _Path,
+    data: _Path | None = None,
+    options: ReadOptions | None = None,
+    rounds: int = 5,
+    without: Collection[str] = (),
+    peer_run: _Path | None = None,
+) -> Benchmark:
+    """`models` are names or paths, and by default the bundled ones. See docs/benchmark.md."""
+    if rounds < 1:
+        raise EdgesentError(f"rounds must be 1 or more, and is {rounds}")
+    if not set(without) <= {"peers", *REQUIREMENTS}:
+        raise EdgesentError(f"`without` takes a list of: peers, {', '.join(REQUIREMENTS)}")
+    candidates = [Candidate.of_model(model) for model in models or bundled_models()]
+    test, training = _load(os.fspath(data), options) if data else (Examples(), Examples())
+    if test and not models:
+        candidates = [model for model in candidates if model.reads(test.texts)] or candidates
+    with TemporaryDirectory() as scratch:
+        routes = [route for route in installed_peers() if route not in without]
+        if "peers" not in without and (routes or peer_run):
+            candidates = _with_peers(candidates, routes, peer_run, training, Path(scratch))
+        entries = [(each, test) for each in candidates] if test else _with_texts(candidates)
+        result = run_benchmark(entries, Path(data).name if data else None, rounds, Path(scratch))
+    for at, candidate in enumerate(candidates):
+        # A folder or a hub dataset has a test split, but a file is scored whole.
+        if data and Path(data).is_file() and candidate.training_data == result.data:
+            result.results[at] = replace(result.results[at], may_have_seen_data=True)
+    return result
+
+
+def _load(data: str, options: ReadOptions | None) -> tuple[Examples, Examples]:
+    """The rows to measure on, and any others that a peer may learn from."""
+    splits = load_splits(data, options or ReadOptions())
+    test = rows_to_report(data, splits)
+    return test, Examples() if splits.get("train", test) is test else splits["train"]
+
+
+def _with_peers(
+    models: list[Candidate], routes: list[str], run: _Path | None, training: Examples, scratch: Path
+) -> list[Candidate]:
+    """Peers run the weights of the first model and of a reference, which joins the models."""
+    log.info("preparing the peers: %s", ", ".join(routes) or "none, without the bench extra")
+    reference = Candidate.of_model(_convert(Path(run), scratch) if run else "trapezoid")
+    name = reference.description.name
+    if not any(model.description.name == name for model in models):
+        models = [*models, reference]
+    sources = [reference] if models[0].description.name == name else [models[0], reference]
+    return models + prepare_peers(routes, sources, training, scratch)
+
+
+def _convert(folder: Path, scratch: Path) -> Path:
+    # A device has neither of these. The folder is checked before TensorFlow's slow import.
+    from edgesent_train.run import Run
+
+    run = Run.open(folder)
+    from edgesent_convert.export import export
+
+    return export(run, scratch / "reference.tflite", name=folder.resolve().name).path
+
+
+def _with_texts(candidates: list[Candidate]) -> list[tuple[Candidate, Examples]]:
+    """A model that reads Chinese gets Chinese texts, and so do the peers that run its weights."""
+    chinese = bundled_texts("zh").texts
+    readers = {c.description.model for c in candidates if c.description.model and c.reads(chinese)}
+    entries = []
+    for candidate in candidates:
+        about = candidate.description
+        language = "zh" if (about.model or about.weights_of) in readers else "en"
+        described = replace(candidate, description=replace(about, language=language))
+        entries.append((described, bundled_texts(language)))
+    return entries
