@@ -10,6 +10,7 @@ from edgesent_bench.results.benchmark import Benchmark
 from edgesent_bench.timing.accuracy import score
 from edgesent_bench.timing.candidates import Candidate
 from edgesent_workflows.benchmarking import bench
+from recipes import speed_tables
 from support.corpora import SENTIMENT_WORDS, write_reviews
 from support.tools import output_of
 
@@ -35,6 +36,10 @@ def test_the_bundled_models_are_those_on_record():
 
 def test_the_recorded_benchmark_is_of_the_shipped_model():
     assert load_record(Benchmark, "x86").results[0].model == modelfile.read("en").id
+
+
+def test_the_docs_show_the_recorded_benchmark():
+    assert speed_tables.renewed_page() == speed_tables.PAGE.read_text("utf-8")
 
 
 def test_multiply_adds_are_the_weights_that_each_token_meets():

@@ -52,7 +52,7 @@ def page_of(run, folder):
 
 def test_the_top_of_the_page_holds_only_the_users_run(tmp_path):
     top, below = unescape(page_of(own_run(won=20, lost=25), tmp_path)).split(OURS)
-    assert "<h1>The trapezoid my-trapezoid against the normal network my-normal</h1>" in top
+    assert "<h1>The trapezoid (my-trapezoid) against the normal network (my-normal)</h1>" in top
     assert "got 85.0% of 500 rows of cafe.csv right, against 86.0%" in top
     assert "1.0 points behind" in top
     assert not re.search("SST-2|sst2|the paper|en-normal", top)

@@ -47,11 +47,13 @@ def _is_trapezoid_and_normal(first: Measurement, second: Measurement) -> bool:
 
 
 def _compare(run: Benchmark, first: Measurement, second: Measurement) -> Finding:
-    title = f"{first.short_name} against {second.short_name}"
-    if _is_trapezoid_and_normal(first, second) and first.short_name != "trapezoid":
-        title = f"The trapezoid {first.short_name} against the normal network {second.short_name}"
-    elif (first.bundled_as, second.bundled_as) == ("trapezoid", "normal"):
+    a, b = first.short_name, second.short_name
+    if (a, b) == ("trapezoid", "normal"):
         title = "The paper's trapezoid against its normal network"
+    elif _is_trapezoid_and_normal(first, second):
+        title = f"The trapezoid ({a}) against the normal network ({b})"
+    else:
+        title = f"{a} against {b}"
     sentences = _size(first, second), _accuracy(run, first, second), _time(run, first, second)
     return Finding(title, " ".join(sentences), (first, second))
 

@@ -7,7 +7,7 @@ from edgesent_bench.results.benchmark import EDGESENT, Benchmark, Measurement
 
 TIME_AXIS, SIZE_AXIS = "µs from text to label", "kilobytes"
 
-_LEGEND = {"distilled": BLUE, "other edgesent": GREEN, "other runtimes and models": ORANGE}
+_LEGEND = {"distilled": BLUE, "other edgesent models": GREEN, "other runtimes and models": ORANGE}
 _ABBREVIATIONS = {", int8": "", ", ONNX Runtime int8": " in ONNX", ", stock conversion": ", stock"}
 
 
@@ -21,6 +21,7 @@ def benchmark_charts(run: Benchmark) -> list[Element]:
     by_time = [_point(result, result.mean_us) for result in scored]
     by_size = [_point(result, result.bytes / 1000) for result in scored]
     legend = {name: c for name, c in _LEGEND.items() if any(p.colour == c for p in by_time)}
+    legend = legend if len(legend) > 1 else {}
     title = f"Per cent right of {run.data or 'the data'}"
     return [
         scatter_chart(f"{title}, on {run.machine.processor}", TIME_AXIS, by_time, legend),
