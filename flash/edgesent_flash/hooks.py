@@ -10,8 +10,15 @@ _FIRST_BOOKWORM = b"2023-10-10"
 _32_BIT_KERNELS = {"kernel.img", "kernel7.img", "kernel7l.img"}
 _64_BIT_KERNELS = {"kernel8.img", "kernel_2712.img"}
 _CALL = f"sh {START}".encode()
-_OURS = b"# edgesent: this queues the installer, and does nothing once it is queued."
-_VENDOR_DATA = b"#cloud-boothook\n#!/bin/sh\n%b\n%b\n" % (_OURS, _CALL)
+_VENDOR_DATA = (
+    b"#cloud-boothook\n#!/bin/sh\n"
+    b"# edgesent: this queues the installer, and does nothing once it is queued.\n%b\n" % _CALL
+)
+# The path may be as an earlier release wrote it, or as the initramfs has rewritten it.
+_OUR_OPTIONS = re.compile(
+    rb" ?systemd\.run=\S*/edgesent/start\.sh " + re.escape(KERNEL_OPTIONS.split(" ", 1)[1].encode())
+)
+_OVERLAY_OPTION = re.compile(rb"(?<!\S)overlayroot=(?!disabled)\S+")
 _FIRSTRUN_ENDS = re.compile(rb"^rm .*firstrun\.sh", re.MULTILINE)
 
 
@@ -21,6 +28,12 @@ def check_system(boot: Path, name: str) -> None:
         raise EdgesentError(
             f"{name} is not a Raspberry Pi boot partition: it has no cmdline.txt and config.txt; "
             "write the card with Raspberry Pi Imager, plug it in again, and name the drive `bootfs`"
+        )
+    if overlay := _OVERLAY_OPTION.search(_read(boot / "cmdline.txt")):
+        raise EdgesentError(
+            f"{name} has the overlay file system on, so the Pi would lose the update at its next "
+            f"boot; remove `{overlay[0].decode(errors='replace')}` from cmdline.txt, flash again, "
+            "and put it back after the Pi has installed the update"
         )
     issue = _read(boot / "issue.txt")
     made = re.search(rb"\d{4}-\d\d-\d\d", issue)
@@ -39,16 +52,18 @@ def check_system(boot: Path, name: str) -> None:
 
 def hooks(boot: Path) -> dict[str, bytes]:
     """The files outside our folder that must change, with their contents."""
-    line = _read(boot / "cmdline.txt").replace(KERNEL_OPTIONS.encode(), b"").strip()
+    line, was_hooked = _OUR_OPTIONS.subn(b"", _read(boot / "cmdline.txt").strip())
+    files = {"cmdline.txt": line + b"\n"} if was_hooked else {}
     options = line.split()
     scripts = [option for option in options if option.startswith(b"systemd.run=")]
     if (boot / "firstrun.sh").exists() and any(s.endswith(b"/firstrun.sh") for s in scripts):
-        return {"firstrun.sh": _with_call(_read(boot / "firstrun.sh"))}
-    files = {"vendor-data": _VENDOR_DATA} if _has_room_in_cloud_init(boot, options) else {}
-    # The first boot takes `resize` away. After it, cloud-init may be off, or read only its cache:
-    # https://github.com/raspberrypi/rpi-imager/pull/1529
-    if files and b"resize" in options:
-        return files
+        return files | {"firstrun.sh": _with_call(_read(boot / "firstrun.sh"))}
+    if _can_use_vendor_data(boot, options):
+        files["vendor-data"] = _VENDOR_DATA
+        # The first boot removes `resize`. After it, cloud-init may be off, or read only its cache:
+        # https://github.com/raspberrypi/rpi-imager/pull/1529
+        if b"resize" in options:
+            return files
     if scripts or b"\n" in line or any(option.startswith(b"systemd.unit=") for option in options):
         raise EdgesentError(
             "the card's cmdline.txt starts something else, or is not one line; boot the Pi once, "
@@ -57,9 +72,9 @@ def hooks(boot: Path) -> dict[str, bytes]:
     return files | {"cmdline.txt": b"%b %b\n" % (line, KERNEL_OPTIONS.encode())}
 
 
-def _has_room_in_cloud_init(boot: Path, options: list[bytes]) -> bool:
+def _can_use_vendor_data(boot: Path, options: list[bytes]) -> bool:
     vendor_data = _read(boot / "vendor-data")
-    is_free = _OURS in vendor_data or not vendor_data.strip()
+    is_free = vendor_data == _VENDOR_DATA or not vendor_data.strip()
     return is_free and (boot / "user-data").exists() and b"cloud-init=disabled" not in options
 
 

@@ -46,11 +46,11 @@ def flash_image(source: Path, out: Path | None, payload: Callable[[], Files]) ->
         check_system(boot, str(source))
         files = payload()
         plan = plan_card(boot, files)
-        if any(map(is_secret, plan.removals)):  # mtools would leave their bytes behind
+        if any(map(is_secret, plan.outdated)):  # mtools would leave their bytes behind
             raise EdgesentError(f"{source} holds credentials already; start from the stock image")
-        plan.check_room(boot, fat.free_bytes(), str(source))
+        plan.check_room(fat.free_bytes(), str(source))
         if out:
-            fat.carry_out(plan, boot)
+            fat.apply_plan(plan, boot)
             with (
                 atomic_file(out, private=any(map(is_secret, files))) as new,
                 fat.path.open("rb") as flashed,
@@ -75,8 +75,8 @@ class _Fat:
         free = re.findall(rb"([\d ]+) bytes free", self._run("mdir", "::"))
         return int(free[-1].replace(b" ", b""))
 
-    def carry_out(self, plan: Plan, extracted: Path) -> None:
-        for name in plan.removals:
+    def apply_plan(self, plan: Plan, extracted: Path) -> None:
+        for name in plan.outdated:
             self._run("mdel", f"::{name}")
         for name, contents in plan.writes.items():
             for parent in reversed(Path(name).parents):

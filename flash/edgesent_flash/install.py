@@ -15,27 +15,31 @@ import sys
 import time
 import venv
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 FORMAT_VERSION = 1
 
 FOLDER, BOOT = "edgesent", "boot/firmware"
-MANIFEST, RESULT, SECRETS, SETTINGS = "manifest.json", "result.txt", "secrets", "settings"
-RECEIPT = "receipt"
+MANIFEST, SETTINGS, SECRETS, SECRETS_TAKEN = "manifest.json", "settings", "secrets", "secrets-taken"
+RESULT, RECEIPT, INSTALLED = "result.txt", "receipt", "installed"
 MODEL, CONFIG, SERVICE = "model.tflite", "edgesent.toml", "edgesent.service"
 HOME, CURRENT = "opt/edgesent", "opt/edgesent/current"
 START = f"/{BOOT}/{FOLDER}/start.sh"
+# If Imager adds its own script later, the initramfs (`imager_fixup`) rewrites every /boot/ in
+# cmdline.txt. The quotes hide ours, and systemd drops them. The dash lets Imager's script run even
+# if ours fails. Without `systemd.unit`, systemd might start nothing but these scripts.
 KERNEL_OPTIONS = (
-    f"systemd.run={START} systemd.run_success_action=none systemd.run_failure_action=none "
-    "systemd.unit=multi-user.target systemd.wants=kernel-command-line.service"
+    f'systemd.run=-/"boot"/firmware/{FOLDER}/start.sh systemd.run_success_action=none '
+    "systemd.run_failure_action=none systemd.unit=multi-user.target "
+    "systemd.wants=kernel-command-line.service"
 )
 
 _PYTHON = "{}.{}".format(*sys.version_info)
 _LIBRARIES = f"lib/python{_PYTHON}/site-packages"
 _UNITS, _COMMAND = "etc/systemd/system", "usr/local/bin/edgesent"
-_SUCCESS = "installed"
 _CONNECTING_SECONDS = 45
 _LAUNCHER = """#!/bin/sh
 exec "$(dirname "$(readlink -f "$0")")/python" -I -m edgesent_cli "$@"
@@ -62,6 +66,7 @@ class Installer:
         self._payload, self._root = payload, root
         self._home, self._current = root / HOME, root / CURRENT
         self._good = self._home / "good"  # it follows `current` once the service has started
+        self._cmdline = root / BOOT / "cmdline.txt"
 
     def queue(self) -> None:
         """For the first-boot hooks, which run early or only once. A service does the work."""
@@ -75,35 +80,37 @@ class Installer:
             self._systemctl("start", "--no-block", _INSTALL_SERVICE)
 
     def is_done(self) -> bool:
-        """Flashing takes the result away. Until then, a later update over SSH must stand."""
-        result = self._payload / RESULT
-        is_installed = result.exists() and result.read_bytes().startswith(_SUCCESS.encode())
-        return is_installed and (self._current / _LIBRARIES).is_dir()
+        """Only flashing removes the marker, so a boot does not undo a later update over SSH."""
+        return (self._payload / INSTALLED).exists() and (self._current / _LIBRARIES).is_dir()
 
     def run(self) -> bool:
         import fcntl  # `edgesent flash` reads this file's names on Windows too
 
         self._home.mkdir(parents=True, exist_ok=True)
-        with (self._home / "lock").open("w") as lock:
+        with (self._home / "lock").open("w") as lock, ExitStack() as stack:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            return self._install_and_tell()
-
-    def _install_and_tell(self) -> bool:
-        try:
-            outcome = f"{_SUCCESS}: {self._install()}"
-        except Exception as error:  # whatever it is, this file is the only way to say so
-            kept = (
-                "The earlier version stays."
-                if self._good.exists()
-                else "No version of it has started."
-            )
-            outcome = f"failed: {error}\n{kept}"
-        print(outcome, flush=True)
-        with suppress(OSError):  # the folder may be read-only
-            _write(self._payload / RESULT, f"{outcome}\n".encode())
-        return outcome.startswith(_SUCCESS)
+            try:
+                if self._payload.is_relative_to(self._root / BOOT):
+                    self._start_default_target()
+                    stack.enter_context(self._writable_boot_partition())
+                    self._remove_kernel_options()
+                succeeded, report = True, f"installed: {self._install()}"
+            except Exception as error:  # A Pi without a screen can only report it in the file.
+                state = "The earlier version stays" if self._good.exists() else "No agent runs"
+                succeeded, report = False, f"failed: {error}\n{state}."
+            print(report, flush=True)
+            with suppress(OSError):  # A copied folder may be read-only.
+                _write(self._payload / RESULT, f"{report}\n".encode())
+                if succeeded:
+                    _write(self._payload / INSTALLED, b"")
+            return succeeded
 
     def _install(self) -> str:
+        if self._has_overlay():
+            raise Failure(
+                "the overlay file system is on, so an update would be lost at the next boot; "
+                "turn it off in `sudo raspi-config`, reboot, and install again"
+            )
         self._take_secrets()
         manifest = json.loads((self._payload / MANIFEST).read_bytes())
         self._check_payload(manifest)
@@ -113,9 +120,8 @@ class Installer:
         release = self._home / ("b" if earlier == Path("a") else "a")
         print(f"unpacking edgesent {manifest['version']} into {release}", flush=True)
         self._unpack(manifest, release)
-        findings = _output(
-            release / "bin/edgesent", "doctor", "--offline", "--config", release / CONFIG
-        )
+        doctor = release / "bin/edgesent", "doctor", "--config", release / CONFIG
+        findings = _output(*doctor, "--offline")
         os.sync()
         try:
             self._switch_to(Path(release.name))
@@ -125,21 +131,16 @@ class Installer:
             raise
         _link(self._good, Path(release.name))
         os.sync()
-        self._remove_kernel_options()
-        return f"edgesent {manifest['version']}\n{findings}\n{self._connection()}".strip()
-
-    def _connection(self) -> str:
-        """What the agent says of its broker. A first boot takes a while to join the network."""
-        deadline = time.monotonic() + _CONNECTING_SECONDS
-        while True:
-            said = self._systemctl("show", "--property=StatusText", "--value", SERVICE)
-            if said is None or " answers on " in said or time.monotonic() > deadline:
-                return f"At install time, the agent said: {said}" if said else ""
-            time.sleep(2)
+        if self._is_booted():  # A first boot takes a while to join the network.
+            deadline = time.monotonic() + _CONNECTING_SECONDS
+            while (online := _run(*doctor)).returncode and time.monotonic() < deadline:
+                time.sleep(5)
+            findings = online.stdout.strip()
+        return f"edgesent {manifest['version']}\n{findings}"
 
     def _take_secrets(self) -> None:
         """First, since anyone can read FAT. Renaming tells half-wiped files from new ones."""
-        offered, taken = self._payload / SECRETS, self._payload / f"{SECRETS}-taken"
+        offered, taken = self._payload / SECRETS, self._payload / SECRETS_TAKEN
         wipe(taken)
         if offered.is_dir():
             wipe(kept := self._home / SECRETS)
@@ -217,23 +218,69 @@ class Installer:
             self._root / _UNITS / "multi-user.target.wants" / unit, Path("/", _UNITS, unit)
         )
 
+    def _has_kernel_options(self) -> bool:
+        """Not if Imager's follow ours: they decide this boot, and its script removes them all."""
+        line = self._cmdline.read_bytes() if self._cmdline.exists() else b""
+        return KERNEL_OPTIONS.encode() in line and line.count(b"systemd.unit=") == 1
+
+    def _start_default_target(self) -> None:
+        """Our kernel options boot to the console, but this Pi may have a desktop."""
+        if self._has_kernel_options():
+            chosen = self._root / _UNITS / "default.target"
+            target = chosen.readlink().name if chosen.is_symlink() else "graphical.target"
+            self._systemctl("start", "--no-block", target)
+
     def _remove_kernel_options(self) -> None:
-        """Spaces go over them in place, so that no power cut can leave the Pi without this file."""
-        path, options = self._root / BOOT / "cmdline.txt", KERNEL_OPTIONS.encode()
-        if path.exists() and options in (line := path.read_bytes()):
-            _overwrite(path, line.replace(options, b" " * len(options)))
+        """The install service has replaced them, unless an overlay keeps that only in memory."""
+        if self._has_kernel_options() and not self._has_overlay():
+            # Spaces are written in place, so that no power cut can leave the Pi without this file.
+            line, options = self._cmdline.read_bytes(), KERNEL_OPTIONS.encode()
+            _overwrite(self._cmdline, line.replace(options, b" " * len(options)))
 
-    def _systemctl(self, *arguments: str) -> str | None:
-        is_running = (self._root / "run/systemd/system").is_dir()
-        return _output("systemctl", *arguments) if is_running else None
+    @contextmanager
+    def _writable_boot_partition(self) -> Iterator[None]:
+        """raspi-config can write-protect it, but credentials and the result must be written."""
+        is_protected = "ro" in self._mount_flags(f"/{BOOT}")
+        if is_protected:
+            _output("mount", self._root / BOOT, "-o", "remount,rw")
+        try:
+            yield
+        finally:
+            if is_protected:
+                _run("mount", self._root / BOOT, "-o", "remount,ro")
+
+    def _has_overlay(self) -> bool:
+        return "overlay" in self._mount_flags("/")
+
+    def _mount_flags(self, mount_point: str) -> list[str]:
+        """The type and the options of the file system that is mounted there."""
+        table = self._root / "proc/mounts"
+        lines = table.read_text(errors="replace").splitlines() if table.exists() else []
+        mounts = {
+            point: [kind, *options.split(",")]
+            for _, point, kind, options, *_ in (line.split(" ") for line in lines)
+        }
+        return mounts.get(mount_point, [])
+
+    def _is_booted(self) -> bool:
+        return (self._root / "run/systemd/system").is_dir()
+
+    def _systemctl(self, *arguments: str) -> None:
+        if self._is_booted():
+            _output("systemctl", *arguments)
 
 
-def wipe(folder: Path) -> None:
-    """What is only deleted from FAT stays in its raw bytes."""
-    if folder.is_dir():
-        for file in folder.iterdir():
-            _overwrite(file, bytes(file.stat().st_size))
-        shutil.rmtree(folder)
+def wipe(path: Path) -> None:
+    """Overwrites and deletes, since a file that is only deleted from FAT stays in its raw bytes."""
+    if path.is_symlink():
+        path.unlink()
+    elif path.is_dir():
+        for entry in path.iterdir():
+            wipe(entry)
+        path.rmdir()
+    elif path.exists():
+        _overwrite(path, bytes(path.stat().st_size))
+        path.unlink()
 
 
 def _overwrite(path: Path, contents: bytes) -> None:
@@ -263,9 +310,13 @@ def _link(path: Path, target: Path) -> bool:
     return True
 
 
-def _output(*command: str | Path) -> str:
+def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     own = {name: value for name, value in os.environ.items() if not name.startswith("EDGESENT_")}
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=own)
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", env=own)
+
+
+def _output(*command: str | Path) -> str:
+    done = _run(*command)
     if done.returncode:
         said = (done.stdout + done.stderr).strip()[-2000:]
         raise Failure(f"`{Path(command[0]).name} {command[1]}` gave {done.returncode}:\n{said}")
@@ -276,7 +327,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--root", type=Path, default=Path("/"), help="the system to install into")
     parser.add_argument("--queue", action="store_true", help="only have systemd run it at boots")
-    parser.add_argument("--if-new", action="store_true", help="unless result.txt says it is done")
+    parser.add_argument("--if-new", action="store_true", help="do nothing if it is installed")
     arguments = parser.parse_args()
     if not os.access(arguments.root, os.W_OK):
         parser.error("run it with sudo")

@@ -1,9 +1,8 @@
 """All that a Pi needs, as files by name. The same input always gives the same bytes."""
 
 import dataclasses
-import io
-import re
-import zipfile
+import ipaddress
+import socket
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,19 +10,18 @@ from typing import Any
 import orjson
 
 from edgesent import __version__, modelfile
-from edgesent.agent.links import plan_links
+from edgesent.agent.features import check_settings
 from edgesent.config import FORMAT_VERSION as CONFIG_FORMAT
 from edgesent.config import AgentConfig
 from edgesent.errors import ConfigError
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.topics import Topics
 from edgesent_flash import install
+from edgesent_flash.packages import own_packages
 from edgesent_flash.wheels import PYTHONS, device_wheels, digest
 
 Files = dict[str, bytes]
 
-_PACKAGES = ("", "_cli", "_bench", "_convert", "_ensemble", "_train", "_flash", "_workflows")
-_LEFT_BEHIND = {"__pycache__", "shipped"}
+_LOOPBACK_NAMES = {"localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback"}
 _NAMES_ON_THE_PI = {
     "ca_file": f"{install.SETTINGS}/ca.pem",
     "cert_file": f"{install.SECRETS}/certificate",  # it may hold its key
@@ -55,13 +53,34 @@ def make_payload(config: AgentConfig | None, model: str | None) -> Files:
 
 
 def is_secret(name: str) -> bool:
-    return f"/{install.SECRETS}/" in f"/{name}"
+    return Path(name).parent.name in (install.SECRETS, install.SECRETS_TAKEN)
+
+
+def check_broker_is_remote(config: AgentConfig) -> None:
+    if _is_loopback((broker := Broker.of(config)).host):
+        raise ConfigError(
+            f"on the Pi, {broker} is the Pi itself, and this card has no broker; give the broker's "
+            "name or address on your network, or add --broker-on-pi if you install one on the Pi"
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    """Without a DNS query, whose answer here says nothing of the Pi's network."""
+    name = host.rstrip(".")
+    if name in _LOOPBACK_NAMES or name.endswith(".localhost"):
+        return True
+    try:
+        numeric = socket.getaddrinfo(name, None, flags=socket.AI_NUMERICHOST)[0][4][0]
+    except OSError:
+        return False
+    address = ipaddress.ip_address(numeric)
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 def _settings(config: AgentConfig) -> Files:
     """They get the checks that `serve` would give them, here where there is a screen."""
-    broker = Broker.of(config)
-    plan_links(config, Topics.of(config.name or "unnamed"))
+    check_settings(dataclasses.replace(config, name=config.name or "unnamed"))
     values: dict[str, Any] = dataclasses.asdict(config) | {
         "model": install.MODEL,
         "password_file": None,
@@ -70,9 +89,9 @@ def _settings(config: AgentConfig) -> Files:
     for setting, name in _NAMES_ON_THE_PI.items():
         if path := values[setting]:
             files[name], values[setting] = path.read_bytes(), name
-    if broker.password:
+    if password := Broker.of(config).password:
         values["password_file"] = name = f"{install.SECRETS}/password"
-        files[name] = broker.password
+        files[name] = password
     credentials = {s: values[s] for s in ("password_file", "cert_file", "key_file") if values[s]}
     if b"PRIVATE KEY" in files.get(_NAMES_ON_THE_PI["ca_file"], b""):
         raise ConfigError(f"{config.ca_file} holds a private key; give the certificate alone")
@@ -100,18 +119,6 @@ def _unit(credentials: dict[str, str]) -> str:
         lines.append(f"LoadCredential={setting}:{home}/{name}")
         lines.append(f"Environment=EDGESENT_{setting.upper()}=%d/{setting}")
     shipped = (resources.files("edgesent") / "deploy" / "edgesent.service").read_text()
-    return re.sub(r"ExecStart=.*\n#.*\nLoadCredential=.*", "\n".join(lines), shipped)
-
-
-def own_packages() -> bytes:
-    """From wherever they are installed, so that no checkout is needed."""
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as packing:
-        for suffix in _PACKAGES:
-            folder = Path(str(resources.files(f"edgesent{suffix}")))
-            for path in sorted(folder.rglob("*")):
-                name = path.relative_to(folder.parent)
-                if path.is_file() and _LEFT_BEHIND.isdisjoint(name.parts):
-                    entry = zipfile.ZipInfo(name.as_posix())
-                    packing.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
-    return archive.getvalue()
+    replaced = ("#", "ExecStart=", "LoadCredential=")
+    kept = "".join(f"{line}\n" for line in shipped.splitlines() if not line.startswith(replaced))
+    return kept.replace("[Service]", "\n".join(["[Service]", *lines]))

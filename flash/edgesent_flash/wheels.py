@@ -5,8 +5,6 @@ import logging
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,28 +17,29 @@ log = logging.getLogger(__name__)
 
 # Bookworm's and Trixie's. A boot partition does not say for sure which it has.
 PYTHONS = ("3.11", "3.13")
+# By the name that is imported. These are the versions that tests/flash/test_arm.py runs on
+# Bookworm; a later one may need a newer libstdc++ than Bookworm has.
+LIBRARIES = {
+    "ai_edge_litert": "ai-edge-litert==2.5.1",
+    "dacite": "dacite==1.9.3",
+    "ijson": "ijson==3.6.0",
+    "numpy": "numpy==2.4.6",
+    "orjson": "orjson==3.13.0",
+    "paho": "paho-mqtt==2.2.0",
+    "psutil": "psutil==7.2.2",
+}
 _GLIBC_MINORS = range(17, 37)
 
 
 def device_wheels(python: str) -> dict[str, bytes]:
-    declared = (line.partition(";") for line in metadata.requires("edgesent") or ())
-    requirements = [
-        requirement.strip()
-        for requirement, _, condition in declared
-        if "extra ==" not in condition and "platform_machine ==" not in condition
-    ]
-    return fetch(requirements, python, "aarch64")
-
-
-def fetch(requirements: Sequence[str], python: str, machine: str) -> dict[str, bytes]:
     """By file name. What the wheels themselves depend on is left out, since we never import it."""
     cache = _cache_folder()
-    key = hashlib.sha256(orjson.dumps(sorted(requirements))).hexdigest()[:12]
-    index = cache / f"{machine}-{python}-{key}.json"
+    key = hashlib.sha256(orjson.dumps(LIBRARIES)).hexdigest()[:12]
+    index = cache / f"aarch64-{python}-{key}.json"
     if wheels := _cached(index):
         return wheels
-    log.info("fetching the libraries for Python %s on %s", python, machine)
-    wheels = _download(requirements, python, machine)
+    log.info("fetching the libraries for Python %s on 64-bit ARM", python)
+    wheels = _download(python)
     for name, contents in wheels.items():
         write_atomically(cache / name, contents)
     write_json(index, {name: digest(contents) for name, contents in wheels.items()})
@@ -65,15 +64,15 @@ def _cached(index: Path) -> dict[str, bytes] | None:
     return wheels if all(digest(wheels[name]) == digests[name] for name in wheels) else None
 
 
-def _download(requirements: Sequence[str], python: str, machine: str) -> dict[str, bytes]:
+def _download(python: str) -> dict[str, bytes]:
     import pip  # noqa: F401 - if it is missing, the error names the extra
 
     tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in _GLIBC_MINORS)]
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", folder]
         command += ["--no-deps", "--only-binary=:all:", "--python-version", python]
-        command += [f"--platform={tag}_{machine}" for tag in tags]
-        done = subprocess.run([*command, *requirements], capture_output=True, text=True)
+        command += [f"--platform={tag}_aarch64" for tag in tags]
+        done = subprocess.run([*command, *LIBRARIES.values()], capture_output=True, text=True)
         if done.returncode:
             reason = done.stderr.strip().rpartition("\n")[2]
             raise EdgesentError(

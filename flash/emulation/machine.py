@@ -32,7 +32,8 @@ def trial(kind: str, guest: Path, scratch: Path) -> None:
     card, spare = scratch / "card.img", scratch / "spare.img"
     run(
         *(sys.executable, "-m", "edgesent_cli", "flash", stock, "--out", card, "--name", "kiosk"),
-        *("--broker", "mqtts://localhost", "--ca-file", guest / "etc/trial/ca.pem"),
+        *("--broker", "mqtts://localhost", "--broker-on-pi"),
+        *("--ca-file", guest / "etc/trial/ca.pem"),
         *("--username", "kiosk", "--password-file", scratch / "password"),
     )
     run("cp", "--sparse=always", card, spare)

@@ -1,11 +1,9 @@
-"""ARM Python under user-mode QEMU, as a Cortex-A53.
+"""ARM Python under user-mode QEMU, as a Pi 3 or a Pi 5.
 
-`python -m emulation.processor` tries the pip route for 32-bit Bookworm.
+`python -m emulation.processor` tries the pip route for 32-bit Bookworm, on a 64-bit kernel.
 """
 
-import io
 import shlex
-import zipfile
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -15,35 +13,44 @@ import orjson
 
 from edgesent import Classifier, Client
 from edgesent_bench.processes import Mosquitto, Process
-from edgesent_flash.payload import own_packages
-from edgesent_flash.wheels import fetch
 from emulation.debian import PYTHONS, run, unpack
 
-_CASES = Path(__file__).parents[2] / "tests" / "cases" / "en.jsonl"
-_EMULATORS = {"arm64": "qemu-aarch64-static -cpu cortex-a53", "armhf": "qemu-arm-static -cpu max"}
-# LiteRT would otherwise read the host's description, and crash on it.
-_CPUINFO = """processor\t: 0
-Features\t: fp asimd half thumb vfp edsp neon vfpv3 tls vfpv4 idiva idivt crc32
+_CHECKOUT = Path(__file__).parents[2]
+_CASES = _CHECKOUT / "tests/cases/en.jsonl"
+_PI_3_FEATURES = "fp asimd half thumb vfp edsp neon vfpv3 tls vfpv4 idiva idivt crc32"
+# Each processor's part number and features. Only the Pi 5's has dot-product instructions.
+_PROCESSORS = {
+    "cortex-a53": ("0xd03", _PI_3_FEATURES),
+    "cortex-a76": ("0xd0b", f"{_PI_3_FEATURES} atomics fphp asimdhp asimdrdm asimddp"),
+}
+_CPUINFO = """processor\t: {}
+Features\t: {}
 CPU implementer\t: 0x41
 CPU architecture: 8
 CPU variant\t: 0x0
-CPU part\t: 0xd03
+CPU part\t: {}
 CPU revision\t: 4
 """
+_64_BIT_KERNEL = "import os; os.uname = lambda u=os.uname(): os.uname_result((*u[:4], 'aarch64'))\n"
 
 
-def arm_python(root: Path, suite: str, architecture: str = "arm64", *more: str) -> Path:
-    """A script that stands in for the interpreter, in a virtual environment too."""
-    unpack(root, suite, architecture, ["python3", "libstdc++6", *more])
+def arm_python(root: Path, suite: str, cpu: str) -> Path:
+    unpack(root, suite, "arm64", ["python3", "libstdc++6"])
+    return _interpreter(root, suite, cpu, f"qemu-aarch64-static -cpu {cpu}")
+
+
+def _interpreter(root: Path, suite: str, cpu: str, emulator: str) -> Path:
+    """A script that stands in for Python, in a virtual environment too."""
+    # LiteRT would otherwise read the host's description, and crash on it.
+    part, features = _PROCESSORS[cpu]
     (root / "proc").mkdir(exist_ok=True)
     (root / "proc/cpuinfo").write_text(
-        "\n".join(_CPUINFO.replace("\t: 0\n", f"\t: {n}\n") for n in range(4))
+        "\n".join(_CPUINFO.format(core, features, part) for core in range(4))
     )
     script, real = root / "usr/bin/python", root / f"usr/bin/python{PYTHONS[suite]}"
     script.write_text(
         "#!/bin/sh\nunset OPENBLAS_CORETYPE OPENBLAS_NUM_THREADS\n"
-        f"exec {_EMULATORS[architecture]} -L {shlex.quote(str(root))} "
-        f'-0 "$0" {shlex.quote(str(real))} "$@"\n'
+        f'exec {emulator} -L {shlex.quote(str(root))} -0 "$0" {shlex.quote(str(real))} "$@"\n'
     )
     script.chmod(0o755)
     return script
@@ -65,14 +72,17 @@ def disagreements(edgesent: list[object], scratch: Path, *options: object) -> li
 
 def _try_32_bits(scratch: Path) -> None:
     root = scratch / "armhf"
-    python = arm_python(root, "bookworm", "armhf", "python3-numpy", "python3-psutil")
+    unpack(root, "bookworm", "armhf", ["python3-numpy", "python3-pip", "python3-psutil"])
     libraries = root / "usr/lib/arm-linux-gnueabihf"
     for name in ("blas", "lapack"):  # the links that installing would make
         (libraries / f"lib{name}.so.3").symlink_to(f"{name}/lib{name}.so.3")
-    wheels = fetch(["tflite-runtime==2.14.0", "orjson", "paho-mqtt>=2.2,<2.3"], "3.11", "armv7l")
-    for archive in (*wheels.values(), own_packages()):
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(root / "usr/lib/python3/dist-packages")
-    edgesent: list[object] = [python, "-I", "-m", "edgesent_cli"]
+    (root / "usr/lib/python3/dist-packages/kernel.pth").write_text(_64_BIT_KERNEL)
+    python = _interpreter(root, "bookworm", "cortex-a53", "qemu-arm-static -cpu max")
+    run(python, "-m", "venv", "--system-site-packages", "--without-pip", scratch / "venv")
+    pip_install = scratch / "venv/bin/python", "-m", "pip", "install", "--no-compile"
+    run(*pip_install, "-r", _CHECKOUT / "flash/requirements-32-bit.txt")
+    run(*pip_install, "--no-deps", _CHECKOUT)
+    edgesent: list[object] = [scratch / "venv/bin/python", "-I", "-m", "edgesent_cli"]
     print(run(*edgesent, "doctor"), end="")
     if differing := disagreements(edgesent, scratch):
         raise SystemExit(f"these texts get other labels: {differing}")

@@ -46,7 +46,7 @@ def old_device(wheel):
     """What 32-bit ARM gets, in the build for this machine."""
     if platform.system() != "Linux":
         pytest.skip("tflite-runtime exists only for Linux")
-    runtime = ["tflite-runtime==2.14.0", "numpy<2", "orjson", "paho-mqtt", "psutil"]
+    runtime = ["-r", ROOT / "flash/requirements-32-bit.txt", "numpy<2", "psutil"]
     return environment(wheel.with_name("old"), "3.11", runtime, ["--no-deps", wheel])
 
 
@@ -100,6 +100,23 @@ def test_the_device_install_evaluates_benchmarks_reports_and_scores(device, revi
     assert said.count(" time (") == 2
     scoring = "predict", "--file", reviews / "test.jsonl", "--out", "scored.csv.gz"
     assert "added the columns" in output_of(device / "edgesent", *scoring, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("system", "python", "extras"),
+    [
+        ("aarch64-manylinux_2_36", "3.11", "demo,flash"),
+        ("aarch64-apple-darwin", "3.14", "demo,flash"),
+        ("x86_64-pc-windows-msvc", "3.14", "demo,flash"),
+        ("x86_64-manylinux_2_36", "3.14", "bench,demo,ensemble,flash,train"),
+    ],
+)
+def test_each_named_platform_has_wheels(wheel, system, python, extras):
+    target = "--python-platform", system, "--python-version", python
+    wheels_only = "--only-binary", ":all:", "--no-binary", "jieba"  # which is plain Python
+    command = UV, "pip", "compile", "-", *target, *wheels_only
+    pins = output_of(*command, input=f"edgesent[{extras}] @ {wheel.as_uri()}", cwd=wheel.parent)
+    assert "ai-edge-litert==" in pins
 
 
 def test_an_installed_edgesent_flashes_without_a_checkout(wheel, tmp_path):

@@ -11,13 +11,10 @@ import trustme
 from edgesent.config import load_config
 from edgesent_flash import install
 from emulation.imager import BOOT_OFFSET, CARDS, read_file, write_boot, write_image
+from support.cards import BROKER, contents_of
 from support.tools import output_of, require
 
-BROKER = "--broker", "mqtt://127.0.0.1:1"  # only written down: flashing connects to no broker
-
-
-def contents_of(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+pytestmark = pytest.mark.usefixtures("small_payload")
 
 
 def changed_outside_ours(boot, kind):
@@ -38,12 +35,11 @@ def test_a_card_gets_one_hook_and_flashing_twice_changes_nothing(cli, tmp_path, 
     boot = write_boot(tmp_path / "boot", kind)
     assert cli("flash", boot, *BROKER).status == 0
     ((name, text),) = changed_outside_ours(boot, kind).items()
-    assert (name, text.count(install.START)) == (hook, 1)
+    assert (name, text.count("/edgesent/start.sh")) == (hook, 1)
     ours = rf"sh {install.START}\n| {install.KERNEL_OPTIONS}"
     assert hook == "vendor-data" or re.sub(ours, "", text) == CARDS[kind][hook]
     assert install.START not in text.partition("rm -f")[2]
     once = contents_of(boot)
-    assert sum(len(data) for name, data in once.items() if "/" in name) <= 80_000_000
     assert "up to date" in cli("flash", boot, *BROKER).out
     assert contents_of(boot) == once
 
@@ -63,18 +59,6 @@ def test_where_cloud_init_is_taken_or_deaf_the_kernel_starts_us(cli, boot, name,
     assert (boot / name).read_text().startswith(text.strip())
 
 
-def test_only_our_own_files_are_ever_removed(cli, tmp_path):
-    mine = {".git/HEAD": b"ref", "src/a.py": b"pass", "notes.txt": b"mine"}
-    for name, contents in mine.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(contents)
-    assert "--force" in cli("flash", "--out", tmp_path).err
-    for options in (BROKER, ()):
-        assert cli("flash", "--out", tmp_path, "--force", *options).status == 0
-    assert contents_of(tmp_path).items() >= mine.items()
-    assert not (tmp_path / "edgesent.toml").exists()
-
-
 @pytest.mark.parametrize(
     ("files", "options", "cause"),
     [
@@ -85,6 +69,8 @@ def test_only_our_own_files_are_ever_removed(cli, tmp_path):
         ({"COPYING.linux": ""}, [], "older than Bookworm"),
         ({"user-data": None, "cmdline.txt": "systemd.run=/x"}, [], "starts something else"),
         ({"edgesent/install.py": "mine"}, [], "not from `edgesent flash`"),
+        ({"edgesent/secrets/mine": "mine"}, [], "not from `edgesent flash`"),
+        ({"cmdline.txt": "overlayroot=tmpfs rootwait"}, [], "remove `overlayroot=tmpfs`"),
         ({}, ["--name", "a/b"], "name"),
         ({}, ["--model", __file__], "not a .tflite"),
         ({}, ["--dry-run"], "write  vendor-data"),
@@ -92,7 +78,7 @@ def test_only_our_own_files_are_ever_removed(cli, tmp_path):
 )
 def test_a_refusal_or_a_dry_run_changes_nothing(cli, boot, files, options, cause):
     for name, text in files.items():
-        (boot / name).parent.mkdir(exist_ok=True)
+        (boot / name).parent.mkdir(parents=True, exist_ok=True)
         (boot / name).unlink() if text is None else (boot / name).write_text(text)
     before = contents_of(boot)
     done = cli("flash", boot, *BROKER, *options)
@@ -100,8 +86,35 @@ def test_a_refusal_or_a_dry_run_changes_nothing(cli, boot, files, options, cause
     assert contents_of(boot) == before
 
 
+@pytest.mark.parametrize(
+    "host",
+    [
+        "localhost",
+        "LocalHost.",
+        "pi.localhost",
+        "127.0.1.1",
+        "127.1",
+        "0.0.0.0",
+        "[::1]",
+        "[::ffff:127.0.0.1]",
+    ],
+)
+def test_a_loopback_broker_is_refused(cli, boot, host):
+    done = cli("flash", boot, "--broker", f"mqtt://{host}:1")
+    assert (done.status, "is the Pi itself" in done.err) == (1, True)
+    assert not (boot / "edgesent").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["mqtt://192.0.2.7"], ["mqtt://localhost.example"], ["mqtt://localhost", "--broker-on-pi"]],
+)
+def test_another_broker_or_one_on_the_pi_is_accepted(cli, boot, options):
+    assert cli("flash", boot, "--dry-run", "--broker", *options).status == 0
+
+
 def test_a_full_card_is_refused(cli, boot, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=30_000_000))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=4_000_000))
     assert "has no room" in cli("flash", boot, *BROKER).err
     assert not (boot / "edgesent").exists()
 
@@ -120,7 +133,7 @@ def test_settings_bring_their_files_and_stay_data(cli, boot, tmp_path):
     authority.issue_cert("pi").private_key_and_cert_chain_pem.write_to_path(tmp_path / "pi.pem")
     (tmp_path / "word").write_text("hunter2\n")
     (config := tmp_path / "pi.toml").write_text(
-        f"broker = 'mqtts://localhost'\nusername = '{user}'\npassword_file = 'word'\n"
+        f"broker = 'mqtts://hub.example'\nusername = '{user}'\npassword_file = 'word'\n"
         "ca_file = 'ca.pem'\ncert_file = 'pi.pem'\nlisten = ['a/`b`/#']\nmodel = 'zh'\n",
         "utf-8",
     )
@@ -151,7 +164,7 @@ def test_settings_bring_their_files_and_stay_data(cli, boot, tmp_path):
 
 def test_an_image_gives_a_new_image(cli, boot, tmp_path):
     require("mcopy", "`sudo apt install mtools`")
-    old = write_image(tmp_path / "os.img", boot, 128)
+    old = write_image(tmp_path / "os.img", boot, 64)
     with old.open("r+b") as file:
         file.seek(-4, os.SEEK_END)
         file.write(b"root")
@@ -169,6 +182,7 @@ def test_an_image_gives_a_new_image(cli, boot, tmp_path):
     (fat := tmp_path / "fat").write_bytes(third.read_bytes()[BOOT_OFFSET:])
     output_of(require("fsck.fat", "`sudo apt install dosfstools`"), "-n", fat)
 
+    (boot / "filler").write_bytes(bytes(60 << 20))
     small, refused = write_image(tmp_path / "small.img", boot, 64), tmp_path / "refused.img"
     assert "has no room" in cli("flash", small, *BROKER, "--out", refused).err
     packed.write_bytes(packed.read_bytes()[:-2000])

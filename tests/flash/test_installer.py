@@ -1,20 +1,20 @@
 """The installer's steps, with this machine's libraries standing in for the ARM ones."""
 
-import io
 import itertools
 import json
 import os
 import platform
-import site
+import runpy
 import subprocess
-import zipfile
 
 import pytest
 
 from edgesent import Classifier
 from edgesent.config import AgentConfig
 from edgesent_flash import install, payload
-from edgesent_flash.card import carry_out, plan_folder
+from edgesent_flash.card import apply_plan, plan_folder
+from emulation.imager import write_boot
+from support.cards import BROKER, contents_of, write_stored_card
 from support.tools import output_of
 
 
@@ -23,14 +23,7 @@ class PowerCut(BaseException):
 
 
 @pytest.fixture
-def pi(tmp_path, monkeypatch):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as wheel:
-        wheel.writestr("here.pth", f"import site; site.addsitedir({site.getsitepackages()[0]!r})")
-        wheel.writestr("edgesent_stand_in.py", "")
-    monkeypatch.setattr(payload, "PYTHONS", [install._PYTHON])
-    monkeypatch.setattr(payload, "device_wheels", lambda _: {})
-    monkeypatch.setattr(payload, "own_packages", archive.getvalue)
+def pi(tmp_path, monkeypatch, small_payload):
     monkeypatch.setattr(platform, "machine", lambda: "aarch64")
     monkeypatch.setattr(os, "sync", lambda: None)
     return Pi(tmp_path)
@@ -45,8 +38,12 @@ class Pi:
         (word := self.root / "word").write_text(password or "")
         config = password and AgentConfig("mqtt://127.0.0.1:1", username="pi", password_file=word)
         folder = folder or self.card
-        carry_out(plan_folder(folder, payload.make_payload(config, model)), folder)
+        apply_plan(plan_folder(folder, payload.make_payload(config, model)), folder)
         return install.Installer(folder, self.root)
+
+    def mount(self, *lines):
+        (self.root / "proc").mkdir(exist_ok=True)
+        (self.root / "proc/mounts").write_text("".join(f"{line} 0 0\n" for line in lines))
 
     def state(self):
         model = Classifier.load(self.current / install.MODEL).file.metadata.name
@@ -145,3 +142,102 @@ def test_a_cut_at_any_step_leaves_one_whole_version_and_the_next_boot_finishes(p
         assert installer.is_done() or installer.run()
         assert pi.state() == ("zh", "new")
     assert step > 10
+
+
+@pytest.fixture
+def commands(pi, monkeypatch):
+    """A booted system, whose commands are recorded and not run."""
+    (pi.root / "run/systemd/system").mkdir(parents=True)
+    recorded = []
+
+    def run(*command):
+        recorded.append(" ".join(map(str, command)).replace(str(pi.root), ""))
+        return subprocess.CompletedProcess(command, 0, f"output {len(recorded)}", "")
+
+    monkeypatch.setattr(install, "_run", run)
+    return recorded
+
+
+def test_under_an_overlay_nothing_is_installed_and_the_card_keeps_all_for_later(pi):
+    installer = pi.flash("en", "hunter2")
+    pi.card.with_name("cmdline.txt").write_text(f"rootwait {install.KERNEL_OPTIONS}\n")
+    before = contents_of(pi.card.parent)
+    pi.mount(
+        "/dev/mmcblk0p2 /media/root-ro ext4 ro,relatime",
+        "tmpfs-root /media/root-rw tmpfs rw,relatime",
+        "overlayroot / overlay rw,lowerdir=/media/root-ro,upperdir=/media/root-rw/overlay",
+    )
+    assert not installer.run()
+    assert pi.result().startswith("failed: the overlay file system is on")
+    assert contents_of(pi.card.parent).items() >= before.items()
+    assert not pi.current.exists()
+    pi.mount("/dev/mmcblk0p2 / ext4 rw,noatime")
+    assert (installer.run(), pi.state()) == (True, ("en", "hunter2"))
+
+
+def test_a_write_protected_boot_partition_is_writable_only_while_installing(pi, commands):
+    installer = pi.flash("en", "hunter2")
+    pi.mount("/dev/mmcblk0p1 /boot/firmware vfat ro,relatime,errors=remount-ro")
+    assert installer.run()
+    assert installer.is_done()
+    remounts = [f"mount /boot/firmware -o remount,{mode}" for mode in ("rw", "ro")]
+    assert [commands[0], commands[-1]] == remounts
+    commands.clear()
+    assert pi.flash("zh", folder=pi.root / "copied").run()
+    pi.mount("/dev/mmcblk0p1 /boot/firmware vfat rw,relatime,errors=remount-ro")
+    assert pi.flash("zh", "new").run()
+    assert not set(remounts) & set(commands)
+
+
+@pytest.mark.parametrize("default", [None, "graphical.target", "multi-user.target"])
+def test_the_pi_boots_as_it_used_to_even_if_the_install_fails(pi, commands, default):
+    installer = pi.flash("en", "hunter2")
+    (pi.card / install.MODEL).write_bytes(b"noise")
+    (line := pi.card.with_name("cmdline.txt")).write_text(f"rootwait {install.KERNEL_OPTIONS}\n")
+    installer.queue()
+    if default:
+        (pi.root / "etc/systemd/system/default.target").symlink_to(f"/lib/systemd/system/{default}")
+    assert not installer.run()
+    assert commands[-1] == f"systemctl start --no-block {default or 'graphical.target'}"
+    assert line.read_text().split() == ["rootwait"]
+    assert (
+        pi.root / "etc/systemd/system/multi-user.target.wants/edgesent-install.service"
+    ).is_symlink()
+
+
+def test_a_boot_for_imagers_script_is_left_to_that_script(pi, commands):
+    installer = pi.flash("en", "hunter2")
+    options = f"{install.KERNEL_OPTIONS} systemd.unit=kernel-command-line.target"
+    (line := pi.card.with_name("cmdline.txt")).write_text(options)
+    assert installer.run()
+    assert line.read_text() == options
+    assert not [command for command in commands if command.endswith(".target")]
+
+
+def test_the_result_has_the_doctors_findings_once_the_broker_answers(pi, commands, monkeypatch):
+    statuses, record = [1, 1, 0], install._run
+
+    def run(*command):
+        done = record(*command)
+        if command[-1] == pi.root / install.HOME / "a" / install.CONFIG:
+            done.returncode = statuses.pop(0)
+        return done
+
+    monkeypatch.setattr(install, "_run", run)
+    monkeypatch.setattr(install.time, "sleep", lambda _: None)
+    assert pi.flash("en", "hunter2").run()
+    assert (statuses, pi.result().splitlines()[1]) == ([], f"output {len(commands)}")
+
+
+def test_a_card_of_format_1_installs_and_takes_updates(pi, cli):
+    boot = write_stored_card(pi.card.parent)
+    its_own = runpy.run_path(pi.card / "install.py")["Installer"](pi.card, pi.root)
+    assert its_own.run(), pi.result()
+    assert pi.state()[1] == "old"
+    assert pi.flash("zh", folder=pi.root / "copied").run()
+    assert pi.state() == ("zh", "old")
+    assert 'name = "kiosk-3"' in (pi.current / install.CONFIG).read_text()
+
+    fresh = write_boot(pi.root / "fresh", "plain")
+    assert [cli("flash", card, *BROKER).status for card in (boot, fresh)] == [0, 0]
+    assert contents_of(boot) == contents_of(fresh)

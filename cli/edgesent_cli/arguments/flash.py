@@ -11,4 +11,7 @@ def add_commands(command: AddCommand) -> None:
     )
     add_out(flash, "the new .img; with no TARGET, a folder to copy to a Pi", "PATH", False)
     flash.add_argument("--dry-run", action="store_true", help="show the plan, and change nothing")
+    flash.add_argument(
+        "--broker-on-pi", action="store_true", help="allow localhost: you run a broker on the Pi"
+    )
     add_settings(flash, AgentConfig)

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from edgesent.config import AgentConfig, load_config
 from edgesent.errors import EdgesentError
+from edgesent.files import check_not_replaced
 from edgesent_cli.console import printable
-from edgesent_cli.shared import check_out, end_tidily_if_terminated, load_classifier
-from edgesent_flash.card import Plan, carry_out, free_bytes, plan_card, plan_folder
+from edgesent_cli.shared import check_out, load_classifier
+from edgesent_flash.card import Plan, apply_plan, free_bytes, plan_card, plan_folder
 from edgesent_flash.hooks import check_system
 from edgesent_flash.image import flash_image
 from edgesent_flash.install import FOLDER, RESULT
-from edgesent_flash.payload import Files, make_payload
+from edgesent_flash.payload import Files, check_broker_is_remote, make_payload
 
 _IMAGE = re.compile(r"(.*)\.img(?:\.xz)?", re.IGNORECASE)
 _AFTER_BOOT = f"It installs at the next boot, and says how that went in {FOLDER}/{RESULT}."
@@ -22,8 +23,9 @@ _AFTER_BOOT = f"It installs at the next boot, and says how that went in {FOLDER}
 def run(arguments: Namespace) -> None:
     if not (arguments.target or arguments.out):
         raise EdgesentError("name the card's boot partition or an image, or a folder with --out")
-    end_tidily_if_terminated()
     config = _config(arguments)
+    if config and not arguments.broker_on_pi:
+        check_broker_is_remote(config)
     model = config.model if config else arguments.model
     model_id = load_classifier(model).model_id if model else "the device's own"
 
@@ -35,7 +37,13 @@ def run(arguments: Namespace) -> None:
     if target and not target.is_dir():
         plan, advice = _to_image(arguments, target, payload)
     else:
-        plan, advice = _to_folder(arguments, target, payload)
+        files = (
+            [config.password_file, config.ca_file, config.cert_file, config.key_file]
+            if config
+            else []
+        )
+        inputs = [Path(path) for path in (model, arguments.config, *files) if path]
+        plan, advice = _to_folder(arguments, target, payload, inputs)
     settings = (
         f"{config.broker}, as {config.name or 'its own name'}" if config else "the device's own"
     )
@@ -71,7 +79,7 @@ def _to_image(arguments: Namespace, source: Path, payload: Callable[[], Files]) 
 
 
 def _to_folder(
-    arguments: Namespace, boot: Path | None, payload: Callable[[], Files]
+    arguments: Namespace, boot: Path | None, payload: Callable[[], Files], inputs: list[Path]
 ) -> tuple[Plan, str]:
     folder: Path = boot or arguments.out
     if boot and arguments.out:
@@ -87,18 +95,20 @@ def _to_folder(
         installer = shlex.quote(f"{folder.resolve().name}/install.py")
         plan = plan_folder(folder, payload())
         advice = f"Copy {folder} to the Pi, and run there: sudo python3 {installer}"
-    plan.check_room(folder, free_bytes(folder.resolve()), str(folder))
+    check_not_replaced(inputs, [folder / name for name in plan.outdated])
+    plan.check_room(free_bytes(folder.resolve()), str(folder))
     if not arguments.dry_run:
-        carry_out(plan, folder)
+        apply_plan(plan, folder)
     return plan, advice
 
 
 def _print_plan(plan: Plan, in_full: bool) -> None:
     if in_full:
-        for name in plan.removals:
+        for name in plan.outdated:
             if name not in plan.writes:
                 print(printable(f"remove {name}"))
         for name, contents in plan.writes.items():
             print(f"write  {name} ({len(contents):,} bytes)")
     megabytes = sum(map(len, plan.writes.values())) / 1e6
-    print(f"{len(plan.writes)} files, {megabytes:.1f} MB" if plan.writes else "It is up to date.")
+    is_changed = plan.writes or plan.outdated
+    print(f"{len(plan.writes)} files, {megabytes:.1f} MB" if is_changed else "It is up to date.")
