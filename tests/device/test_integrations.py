@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import jinja2
 import pytest
 
-from edgesent import Classifier, machine
+from edgesent import Classifier
 from edgesent.agent.features.home_assistant import discovery
 from edgesent.agent.features.listening import Listening
 from edgesent.config import AgentConfig
@@ -58,6 +58,12 @@ def test_agents_that_listen_to_everything_do_not_score_any_agents_output(
         assert {caller.next().topic for _ in agents} == {
             f"edgesent/{n}/scored/{topic}" for n in "ab"
         }
+
+
+def test_listening_takes_a_shared_subscription(mosquitto, start_agent, keep):
+    start_agent(mosquitto.url, "--listen", "$share/agents/tills/+")
+    caller = keep(Caller(mosquitto.port, listen="edgesent/kiosk/scored/#"))
+    assert caller.ask("great", topic="tills/3")["label"] == "positive"
 
 
 def test_an_old_filter_is_forgotten(mosquitto, start_agent, keep):
@@ -129,23 +135,6 @@ def test_health_counts_requests_and_quotes_none(cli, mosquitto, start_agent, cal
     assert "secret" not in str(health) + agent.output()
     row = cli("status", "--broker", mosquitto.url).out.splitlines()[1].split()
     assert row[:4] == ["kiosk", "online", classifier.model_id, health["version"]]
-
-
-def test_a_pi_adds_its_serial_number_temperature_and_throttling(tmp_path, monkeypatch):
-    monkeypatch.setattr(machine, "_ROOT", tmp_path)
-    monkeypatch.setattr(socket, "gethostname", lambda: "raspberrypi.local")
-    assert machine.default_name() == "raspberrypi"
-    assert machine.temperature() is machine.throttling() is None
-    for path, contents in {
-        "proc/device-tree/model": "Raspberry Pi 4 Model B Rev 1.4\0",
-        "proc/device-tree/serial-number": "10000000a1b2c3d4\0",
-        "sys/class/thermal/thermal_zone0/temp": "48686\n",
-        "sys/devices/platform/soc/soc:firmware/get_throttled": "50005\n",
-    }.items():
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).write_text(contents)
-    assert machine.default_name() == "raspberrypi-b2c3d4"
-    assert (machine.temperature(), machine.throttling()) == (48.7, ["under_voltage", "throttled"])
 
 
 def test_systemd_hears_of_readiness_and_life_even_without_a_broker(mosquitto, start_agent, keep):

@@ -33,14 +33,14 @@ class BrokerCheck:
         # The agent's own client ids would disconnect it, and its own group would take its requests.
         self._token = f"doctor-{secrets.token_hex(3)}"
         self._client_id = f"{self._topics.client_id}/{self._token}"
-        self._reply_topic = f"{self._topics.reply}/{self._token}"
+        self._names = [self._topics, *([Topics.of(config.pool)] if config.pool else [])]
 
     def run(self) -> tuple[str, list[str]]:
         """A summary, and the broker's limitations. Raises if the agent would not work."""
         probed = probe(self._broker, self._client_id, self._subscriptions)
         self._broker = replace(self._broker, protocol=probed.protocol)
         with ExitStack() as stack:
-            will = Message(self._reply_topic, OFFLINE)
+            will = Message(f"{self._topics.reply}/{self._token}", OFFLINE)
             output = connect_with_will(self._broker, self._client_id, will, probed.capabilities)
             stack.callback(output.close)
             try:
@@ -77,18 +77,18 @@ class BrokerCheck:
         """The probe has sent a request. Send a real reply, as an agent would."""
         request, model = wire.Request({"id": 1}), self._models.default
         payload = wire.encode_reply(request, score(model, ["good"]), model.model_id)
-        reply = Message(self._reply_topic, payload)
-        refusal = _refusal(output, reply)
-        if refusal == TOO_LARGE:
-            raise BrokerError(f"{self._broker} finds a reply too large ({_SIZE_SETTINGS})")
-        if refusal:
-            raise BrokerError(
-                f"{self._broker} refuses replies: {refusal}; "
-                f"let this user write {self._topics.reply}/# in its access rules (acl_file)"
-            )
+        replies = [Message(f"{name.reply}/{self._token}", payload) for name in self._names]
+        for name, reply in zip(self._names, replies, strict=True):
+            if (refusal := _refusal(output, reply)) == TOO_LARGE:
+                raise BrokerError(f"{self._broker} finds a reply too large ({_SIZE_SETTINGS})")
+            if refusal:
+                raise BrokerError(
+                    f"{self._broker} refuses replies: {refusal}; "
+                    f"let this user write {name.reply}/# in its access rules (acl_file)"
+                )
         is_silent = output.protocol != "5" or not output.capabilities.max_qos
         if probed.echoes[self._topics.request] is Echo.UNKNOWN or (
-            is_silent and echo(output, reply) is not Echo.DELIVERED
+            is_silent and echo(output, replies[0]) is not Echo.DELIVERED
         ):
             raise BrokerError(
                 f"a test message was lost, and {self._broker} cannot say why; let this user read "

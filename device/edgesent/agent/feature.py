@@ -1,7 +1,10 @@
 """The interface between the agent's loop and each thing that the agent does."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from paho.mqtt.client import topic_matches_sub
 
 from edgesent.agent.pending import PendingRequest
 from edgesent.mqtt.message import Message
@@ -9,6 +12,8 @@ from edgesent.mqtt.message import Message
 # The agent's connections are named by the suffix of their client ids. A suffix starts with a
 # slash, which no agent's name has, so two agents never have the same id.
 MAIN, PUBLISHER = "", "/out"
+
+_SHARED_PREFIX = re.compile(r"^\$(share/[^/]+|queue)/")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,12 @@ class Subscription:
     @property
     def full_filter(self) -> str:
         return f"$share/{self.group}/{self.topic_filter}" if self.group else self.topic_filter
+
+    def matches(self, topic: str) -> bool:
+        # A user may give `--listen` a shared subscription. Its messages come without the prefix.
+        return topic == self.topic_filter or topic_matches_sub(
+            _SHARED_PREFIX.sub("", self.topic_filter), topic
+        )
 
 
 class Feature:

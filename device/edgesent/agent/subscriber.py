@@ -15,7 +15,6 @@ from enum import Enum, auto
 from edgesent.agent.feature import Feature, Subscription
 from edgesent.mqtt.connection import Connection
 from edgesent.mqtt.message import Message
-from edgesent.mqtt.topics import filters_overlap
 
 log = logging.getLogger(__name__)
 
@@ -149,6 +148,6 @@ class Subscriber:
 def find_feature(routes: Routes, topic: str) -> Feature:
     """A persistent session can have the filters of earlier settings, which no feature owns."""
     for subscription, feature in routes:
-        if subscription.topic_filter == topic or filters_overlap(subscription.topic_filter, topic):
+        if subscription.matches(topic):
             return feature
     return Feature()
