@@ -1,4 +1,4 @@
-"""Token ids to scores: walking texts through the graph, layer by layer and call by call."""
+"""Token ids to scores: running texts through the graph, layer by layer and call by call."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
@@ -11,26 +11,27 @@ from numpy.typing import NDArray
 from edgesent.plan import Rows, Window, plan
 from edgesent.runtime import Signature, fork_safe_lock, load_signatures
 
-# A token costs less in wider lanes, but an empty slot costs as much as a full one.
-_MIN_LANE_FILL = 0.7
-_MAX_TOKENS_IN_LANES = 32_768
-_MAX_KEPT_PLAN_LENGTH = 128
+# A token costs less in a larger batch, but padding costs as much as a token.
+_MIN_BATCH_FILL = 0.7
+_MAX_BATCH_TOKENS = 32_768
+_MAX_CACHED_PLAN_LENGTH = 128
 
 
-def layer_signature(depth: int, lanes: int) -> str:
-    return f"layer{depth}_lanes{lanes}"
+# Model files call the batch size "lanes" in the names of their signatures.
+def layer_signature(depth: int, batch_size: int) -> str:
+    return f"layer{depth}_lanes{batch_size}"
 
 
-def head_signature(lanes: int) -> str:
-    return f"head_lanes{lanes}"
+def head_signature(batch_size: int) -> str:
+    return f"head_lanes{batch_size}"
 
 
 class Engine:
     def __init__(self, graph: bytes, window: Window) -> None:
         signatures = load_signatures(graph)
         heads = [name for name in signatures if name.startswith("head")]
-        lane_counts = sorted((len(signatures[name].tensors["y"]) for name in heads), reverse=True)
-        self._networks = [_Network(signatures, lanes, window) for lanes in lane_counts]
+        batch_sizes = sorted((len(signatures[name].tensors["y"]) for name in heads), reverse=True)
+        self._networks = [_Network(signatures, size, window) for size in batch_sizes]
         # Calls share the interpreter's memory.
         self._lock = fork_safe_lock()
 
@@ -44,10 +45,10 @@ class Engine:
         scores: list[list[float]] = [[]] * len(sequences)
         waiting = sorted(range(len(sequences)), key=lambda at: len(sequences[at]))
         while waiting:
-            longest = [len(sequences[at]) for at in waiting[-self._networks[0].lanes :]]
-            network = next((n for n in self._networks if n.suits(longest)), self._networks[-1])
-            group, lengths = waiting[-network.lanes :], tuple(longest[-network.lanes :])
-            del waiting[-network.lanes :]
+            longest = [len(sequences[at]) for at in waiting[-self._networks[0].batch_size :]]
+            network = next((n for n in self._networks if n.fits(longest)), self._networks[-1])
+            group, lengths = waiting[-network.batch_size :], tuple(longest[-network.batch_size :])
+            del waiting[-network.batch_size :]
             ids = list(chain.from_iterable([sequences[at] for at in group]))
             with self._lock:
                 rows = network.score(ids, lengths)
@@ -55,37 +56,38 @@ class Engine:
                 scores[at] = row
         return scores
 
-    def score_in_every_lane(self, ids: Sequence[int]) -> list[list[float]]:
+    def score_at_every_batch_size(self, ids: Sequence[int]) -> list[list[float]]:
         """For checking a runtime: one text through all of the graph."""
+        sizes = [(network, network.batch_size) for network in self._networks]
         with self._lock:
-            return [
-                scores
-                for network in self._networks
-                for scores in network.score([*ids] * network.lanes, (len(ids),) * network.lanes)
-            ]
+            return [row for each, n in sizes for row in each.score([*ids] * n, (len(ids),) * n)]
+
+    score_in_every_lane = score_at_every_batch_size
 
 
 class _Network:
-    """The signatures for one number of lanes."""
+    """The signatures for one batch size."""
 
-    def __init__(self, signatures: Mapping[str, Signature], lanes: int, window: Window) -> None:
-        names = (layer_signature(depth, lanes) for depth in count())
-        self.lanes = lanes
+    def __init__(
+        self, signatures: Mapping[str, Signature], batch_size: int, window: Window
+    ) -> None:
+        names = (layer_signature(depth, batch_size) for depth in count())
+        self.batch_size = batch_size
         self._layers = [_Layer(signatures[n]) for n in takewhile(signatures.__contains__, names)]
-        steps, depth = self._layers[0].rows // lanes, len(self._layers)
-        self._plan = partial(plan, lanes=lanes, steps=steps, depth=depth, window=window)
-        self._kept_plan = lru_cache(_MAX_KEPT_PLAN_LENGTH)(self._plan)
-        self._invoke_head, head = signatures[head_signature(lanes)]
-        self._head_input, self._scores = head["x"].reshape(lanes, 2, -1), head["y"]
+        steps, depth = self._layers[0].rows // batch_size, len(self._layers)
+        self._plan = partial(plan, batch_size=batch_size, steps=steps, depth=depth, window=window)
+        self._cached_plan = lru_cache(_MAX_CACHED_PLAN_LENGTH)(self._plan)
+        self._invoke_head, head = signatures[head_signature(batch_size)]
+        self._head_input, self._scores = head["x"].reshape(batch_size, 2, -1), head["y"]
 
-    def suits(self, lengths: Sequence[int]) -> bool:
-        """Whether the last of these ascending lengths would fill the lanes well."""
-        slots, tokens = self.lanes * lengths[-1], sum(lengths[-self.lanes :])
-        return slots <= _MAX_TOKENS_IN_LANES and tokens > _MIN_LANE_FILL * slots
+    def fits(self, lengths: Sequence[int]) -> bool:
+        """Whether the last of these ascending lengths would make a batch with little padding."""
+        padded, tokens = self.batch_size * lengths[-1], sum(lengths[-self.batch_size :])
+        return padded <= _MAX_BATCH_TOKENS and tokens > _MIN_BATCH_FILL * padded
 
     def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
-        """`ids` holds the texts one after another. There is a row of scores for every lane."""
-        planner = self._kept_plan if len(ids) <= _MAX_KEPT_PLAN_LENGTH else self._plan
+        """`ids` holds the texts one after another. Unused rows of the batch get scores too."""
+        planner = self._cached_plan if len(ids) <= _MAX_CACHED_PLAN_LENGTH else self._plan
         calls, last = planner(lengths)
         source = np.array(ids, np.int32)
         for layer, rows in zip(self._layers, calls):  # noqa: B905 - the keyword is slow

@@ -1,6 +1,6 @@
 """Which rows of the stage below each call of the graph reads. That depends on lengths alone.
 
-A call takes a few steps of both directions, for one text or for several side by side in lanes.
+A call takes a few steps of both directions, for a batch of texts.
 Each direction meets its padding only after the text's last step, so padding changes nothing.
 """
 
@@ -30,17 +30,19 @@ class Plan(NamedTuple):
     head: Rows
 
 
-def plan(lengths: tuple[int, ...], lanes: int, steps: int, depth: int, window: Window) -> Plan:
-    spare = [0] * (lanes - len(lengths))  # spare lanes read the first token, and are not reported
-    starts = np.array([*accumulate(lengths[:-1], initial=0), *spare])
-    ends = np.array([*(length - 1 for length in lengths), *spare])
+def plan(lengths: tuple[int, ...], batch_size: int, steps: int, depth: int, window: Window) -> Plan:
+    unused = [0] * (
+        batch_size - len(lengths)
+    )  # unused rows read the first token, and are not reported
+    starts = np.array([*accumulate(lengths[:-1], initial=0), *unused])
+    ends = np.array([*(length - 1 for length in lengths), *unused])
 
     def outputs_at(positions: Rows) -> Rows:
-        """Outputs are laid out as the calls make them: call, direction, step, lane."""
-        return (positions + positions // steps * steps) * lanes + np.arange(lanes)
+        """Outputs are laid out as the calls make them: call, direction, step, batch."""
+        return (positions + positions // steps * steps) * batch_size + np.arange(batch_size)
 
     def both_ways(forward: Rows, backward: Rows) -> Rows:
-        return np.stack([outputs_at(forward), outputs_at(backward) + steps * lanes], axis=-1)
+        return np.stack([outputs_at(forward), outputs_at(backward) + steps * batch_size], axis=-1)
 
     layers = [starts + _positions(ends, steps)]
     offsets = np.arange(window.size).reshape(-1, 1, 1)
@@ -54,7 +56,7 @@ def plan(lengths: tuple[int, ...], lanes: int, steps: int, depth: int, window: W
 
 
 def _positions(ends: Rows, steps: int) -> Rows:
-    """By call, direction, place in the window, step and lane."""
+    """By call, direction, place in the window, step and batch."""
     calls = ends.max() // steps + 1
     forward = np.minimum(np.arange(calls * steps).reshape(calls, 1, 1, steps, 1), ends)
     return np.concatenate([forward, ends - forward], axis=1)

@@ -80,7 +80,9 @@ def test_a_silent_broker_is_noticed(mosquitto, start_agent):
         assert client.ask("great")["label"] == "positive"
 
 
-def test_a_reply_that_the_broker_hangs_up_on_becomes_an_error(mosquitto, start_agent, keep, caller):
+def test_a_reply_that_makes_the_broker_disconnect_becomes_an_error(
+    mosquitto, start_agent, keep, caller
+):
     relay = keep(Relay(mosquitto.port))
     start_agent(relay.url)
     relay.cut_on = lambda sent: b"reply/poison" in sent
@@ -89,7 +91,7 @@ def test_a_reply_that_the_broker_hangs_up_on_becomes_an_error(mosquitto, start_a
     assert caller.ask("great")["label"] == "positive"
 
 
-def test_several_such_replies_do_not_keep_each_other_going(start_broker, start_agent, keep):
+def test_several_poison_messages_are_all_found(start_broker, start_agent, keep):
     broker = start_broker("allow_anonymous true\nmax_packet_size 10000")
     agent, caller = start_agent(broker.url, "--protocol", "3.1.1"), keep(Caller(broker.port))
     agent.freeze()
@@ -128,7 +130,7 @@ def test_a_broker_with_no_window_cannot_fill_the_agents_memory(start_broker, sta
 
 
 @pytest.mark.parametrize("qos", [0, 1])
-def test_sigterm_finishes_the_work_in_hand(agent, caller, qos):
+def test_sigterm_finishes_the_requests_it_holds(agent, caller, qos):
     caller.send({"id": "long", "texts": ["!" * 1_000] * 300}, qos=qos)
     assert caller.ask({"id": "short", "text": "great"}, qos=qos)["id"] == "short"
     assert agent.stop() == 0

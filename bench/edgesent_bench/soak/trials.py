@@ -114,7 +114,7 @@ def burst(setup: Setup) -> Figures:
 
 
 def pool(setup: Setup) -> Figures:
-    """Callers with retries ask a pool of three, and one member is killed with requests in hand."""
+    """Callers with retries ask a pool of three. One member is killed while it holds requests."""
     callers, each = 6, setup.scaled(2_000)
     with ExitStack() as stack:
         broker = stack.enter_context(Mosquitto(setup.folder))

@@ -166,5 +166,5 @@ def _texts(fields: dict[str, Any]) -> list[Any]:
         raise RequestError(
             "too_large", f"request has {len(texts):,} texts; the limit is {MAX_REQUEST_TEXTS:,}"
         )
-    # Whatever else is in the list is refused in its turn, and need not be kept until then.
+    # An item that is not a string gets its own error later, and need not be kept until then.
     return [text if isinstance(text, str) else None for text in texts]
