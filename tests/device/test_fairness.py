@@ -46,12 +46,21 @@ def test_large_requests_are_finished_one_by_one_and_the_smallest_first(scheduler
 
 
 def test_a_stream_of_smaller_requests_does_not_starve_a_large_one(scheduler):
-    add(scheduler, id="larger", text="good", padding="x" * 50_000)
+    add(scheduler, id="larger", text="good", padding="x" * 6_000)
     finished = []
-    for number in range(15):
+    for number in range(100):
         add(scheduler, id=number, text="good", padding="x" * 5_000)
         finished += step(scheduler)
     assert "larger" in finished
+
+
+def test_a_page_of_text_overtakes_megabytes_that_have_waited_longer(scheduler):
+    for number in range(20):
+        add(scheduler, id=number, text="good", padding="x" * 1_000_000)
+    for _ in range(15):
+        step(scheduler)
+    add(scheduler, id="page", text="good " * 1_000)
+    assert step(scheduler) == ["page"]
 
 
 def test_a_short_request_overtakes_another_callers_many_short_ones(scheduler):

@@ -2,8 +2,7 @@
 
 Small requests are taken from each caller in turn, and scored together. This is stochastic fairness
 queueing (McKenney, 1990), where a caller is known by its reply topic. Large requests are scored a
-slice at a time, between batches of small ones, in order of their virtual finish time
-(self-clocked fair queueing; Golestani, 1994).
+slice at a time, between batches of small ones, by shortest job first with aging.
 """
 
 import bisect
@@ -23,6 +22,7 @@ _BYTES_PER_DELIVERY = 400  # its Python objects
 _MAX_SHARE_OF_FREE_BUFFER = 8
 _MAX_SMALL_BYTES = 4_096
 _CALLER_QUEUES = 1_024
+_AGING_RATIO = 256  # a large request is overtaken by at most this many times its own cost
 # Cost is counted in characters.
 _COST_PER_TEXT, _COST_PER_STEP = 32, 16_384
 _PASSES_FOR_PARTS = 32  # about 2 for most texts, and up to 100 for a mixed sentence
@@ -30,7 +30,9 @@ _PASSES_FOR_PARTS = 32  # about 2 for most texts, and up to 100 for a mixed sent
 
 @dataclass(slots=True)
 class _LargeRequest:
-    finish_time: int
+    priority: int
+    """The lowest goes first."""
+    cost: int
     delivery: Delivery
     pending: PendingRequest | None = None
 
@@ -43,7 +45,7 @@ class Scheduler:
         self._large: list[_LargeRequest] = []
         self._count = 0
         self._free_bytes = _BUFFER_BYTES
-        self._virtual_time = 0
+        self._age = 0
         self._large_is_next = False
 
     def __len__(self) -> int:
@@ -114,14 +116,14 @@ class Scheduler:
                 return []
         del self._large[0]
         self._remove(large.delivery)
-        self._virtual_time = max(self._virtual_time, large.finish_time)
+        self._age += large.cost // _AGING_RATIO
         return [pending] if pending else []
 
     def _add_large(
         self, delivery: Delivery, cost: int, pending: PendingRequest | None = None
     ) -> None:
-        large = _LargeRequest(self._virtual_time + cost, delivery, pending)
-        bisect.insort(self._large, large, key=lambda each: each.finish_time)
+        large = _LargeRequest(self._age + cost, cost, delivery, pending)
+        bisect.insort(self._large, large, key=lambda each: each.priority)
 
     def _remove(self, delivery: Delivery) -> None:
         self._count -= 1
