@@ -80,6 +80,7 @@ def test_an_unclear_column_is_asked_for_and_its_number_or_name_answers(name, num
     ("header", "row"),
     [
         ("name,town,comment", "{name},{name}ton,{visit}"),
+        ("review.language,review.body", "en,{visit}"),
         ("reviewerID,reviewText", "A{n}X,{visit}"),
         ("Timestamp,Email,Your name,Tell us more", "3/{n}/26 9:00 AM,a{n}@b.c,{name},{visit}"),
         ("Datum,Filiale,Meinung", "0{n}.03.2026,Nord,{visit}"),

@@ -4,6 +4,7 @@ To add a file format, write a module with `read` and `write`, and list it in `re
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -28,6 +29,13 @@ class Row(NamedTuple):
     """The JSON object that the row came from, still nested."""
     number_formats: dict[int, str] | None = None
     """A workbook's number formats, by column."""
+
+
+class Column(NamedTuple):
+    at: int
+    name: str
+    cells: list[str]
+    """Only those that are not empty."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,12 @@ class ReadOptions:
 def fold_name(name: str) -> str:
     """The form in which names are compared."""
     return name.removeprefix("\ufeff").strip().casefold()
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name such as reviewText or Your_comments, in the singular."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return [word if word.endswith("ss") else word.removesuffix("s") for word in words]
 
 
 def count_filled(cells: list[str]) -> int:

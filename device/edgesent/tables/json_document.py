@@ -8,9 +8,8 @@ import ijson
 
 from edgesent.errors import DataError
 from edgesent.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_JSON_DEPTH, MAX_JSON_VALUES
-from edgesent.tables import TEXT_COLUMNS, fold_name
+from edgesent.tables import TEXT_COLUMNS, fold_name, name_words
 from edgesent.tables.checks import cell_too_long, too_deep
-from edgesent.tables.columns import name_words
 
 log = logging.getLogger(__name__)
 

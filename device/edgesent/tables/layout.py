@@ -15,8 +15,8 @@ from edgesent.tables import (
     Table,
     count_filled,
     fold_name,
+    name_words,
 )
-from edgesent.tables.columns import name_words
 
 log = logging.getLogger(__name__)
 
