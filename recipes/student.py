@@ -10,7 +10,7 @@ import numpy as np
 
 from edgesent.labels import SENTIMENTS
 from edgesent_train.corpus import Corpus
-from edgesent_train.origin import Origin
+from edgesent_train.initialization import Initialization
 from edgesent_train.run import SHIPPED, Run
 from edgesent_train.settings import Settings
 from edgesent_train.softlabels import SoftLabels
@@ -50,11 +50,11 @@ def corpus_of(name: str, language: Language, tested: str, parts: Sequence[SoftLa
 def build(material: Material, settings: Settings, model: Path) -> Path:
     """The run folder goes beside the model file."""
     from edgesent_convert.export import export
-    from edgesent_train.fitting import fit
+    from edgesent_train.train import fit
 
     if not model.exists():
         pieces = material.pieces[: settings.vocabulary_size]
-        origin = Origin(material.vectors.name, pieces, material.vectors)
+        origin = Initialization(material.vectors.name, pieces, material.vectors)
         run = Run.start(model.with_suffix(""), material.corpus, settings, origin)
         fit(run, material.corpus)
         export(run, model)

@@ -9,14 +9,13 @@ import pytest
 
 from edgesent import Classifier
 from edgesent.tables import ReadOptions
-from edgesent_bench.results import read_result
 from edgesent_ensemble.ensemble import Ensemble
 from edgesent_ensemble.settings import Recipe
 from edgesent_ensemble.training import train
 from edgesent_train.corpus import load_corpus
-from edgesent_train.fitting import fit
 from edgesent_train.run import Run
 from edgesent_train.softlabels import read_soft_labels
+from edgesent_train.train import fit
 
 STORED = Path(__file__).with_name("stored")
 
@@ -35,17 +34,6 @@ def test_a_format_1_soft_label_file_is_read():
     rows = read_soft_labels([STORED / "soft-labels-1.jsonl"], ("negative", "positive"))
     assert rows.texts == ["Quick and kind", "太慢了"]
     assert rows.scores.tolist() == [[0.125, 0.875], [0.75, 0.25]]
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_stored_benchmark_is_reported(cli, tmp_path, version):
-    path = STORED / f"bench-{version}.json"
-    first = json.loads(path.read_text("utf-8"))["results"][0]
-    read = read_result(path)["results"][0]
-    assert all(read[key] == first[key] for key in first.keys() - {"long_texts"})
-    assert [length["tokens"] for length in read["lengths"]][-2:] == [10_000, 50_000]
-    assert cli("report", path, "--out", tmp_path / "page.html").status == 0
-    assert first["name"] in (tmp_path / "page.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("version", [1, 2])

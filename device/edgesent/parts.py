@@ -31,6 +31,8 @@ _COUNTS_AS = {
 _CUT_VALUE = np.array([[0, 0, 1, 0.8], [0, 0, 0, 0], [1, 0, 0, 0.8], [0.8, 0, 0.8, 0.5]])
 _WEIGHT_INSIDE_CLAUSE = 0.3
 _MAX_CUT_DEPTH = 2
+# Trying every cut takes up to a hundred passes over a sentence. Later ones stay mixed.
+_MAX_CUTS = 20
 
 
 @cache
@@ -83,11 +85,12 @@ def _separated(
     text: str, pieces: list[_Piece], score: Callable[[Sequence[Span]], list[_Piece]]
 ) -> list[_Piece]:
     """The pieces of a mixed text, cut where that best separates praise from complaint."""
+    budget = iter(range(_MAX_CUTS, 0, -1))
 
     def cut(piece: _Piece, depth: int) -> list[_Piece]:
         span, scores = piece
         is_wanted = depth < _MAX_CUT_DEPTH and scores.argmax() == _MIXED
-        if not (options := list(cuts(text, span)) if is_wanted else []):
+        if not (options := list(cuts(text, span)) if is_wanted and next(budget, 0) else []):
             return [piece]
         lefts, rights = score([c.left for c in options]), score([c.right for c in options])
         values = [

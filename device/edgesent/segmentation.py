@@ -8,7 +8,7 @@ from edgesent.tokenizer import is_blank
 
 # A text up to this long is read in one pass, and no sentence is longer.
 MAX_SHORT_CHARACTERS = 280
-_MAX_PASSAGE_CHARACTERS = 160
+_MIN_PASSAGE_CHARACTERS, _MAX_PASSAGE_CHARACTERS = 30, 160
 
 _ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in ("Mr", "Mrs", "Ms", "Dr", "St", r"\w\.\w"))
 _SENTENCE_END = "|".join(
@@ -54,7 +54,9 @@ def passages(text: str) -> list[Span]:
     """Runs of whole sentences, so that a short one such as "Thanks!" keeps its context."""
     runs: list[Span] = []
     for sentence in sentences(text):
-        if runs and sentence.end - runs[-1].start <= _MAX_PASSAGE_CHARACTERS:
+        is_short = sentence.end - sentence.start < _MIN_PASSAGE_CHARACTERS
+        limit = MAX_SHORT_CHARACTERS if is_short else _MAX_PASSAGE_CHARACTERS
+        if runs and sentence.end - runs[-1].start <= limit:
             runs[-1] = Span(runs[-1].start, sentence.end)
         else:
             runs.append(sentence)

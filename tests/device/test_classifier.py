@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from edgesent import Classifier, ModelError, RequestError, modelfile
-from edgesent_bench.contestants import bundled_texts
+from edgesent_bench.bundled import bundled_texts
 
 TEXTS = bundled_texts("en").texts
 

@@ -8,7 +8,7 @@ import pytest
 
 from edgesent import Classifier
 from edgesent.metrics import softmax
-from edgesent_bench.results import RECORDS
+from edgesent_bench.records import RECORDS
 from edgesent_train.network import Network
 from edgesent_train.run import Run
 from recipes.sources import NEUTRAL, cases

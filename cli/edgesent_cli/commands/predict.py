@@ -6,9 +6,10 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
-from edgesent.agent.scorer import Result, Scorer
 from edgesent.errors import DataError, EdgesentError, RequestError
 from edgesent.limits import MAX_REQUEST_BYTES
+from edgesent.model import Model
+from edgesent.prediction import Result
 from edgesent_cli.shared import load_classifier, print_result
 
 _READ_BYTES = 1 << 18
@@ -20,7 +21,7 @@ def run(arguments: Namespace) -> None:
     answer(arguments, load_classifier)
 
 
-def answer(arguments: Namespace, load: Callable[[str], Scorer]) -> None:
+def answer(arguments: Namespace, load: Callable[[str], Model]) -> None:
     if arguments.file and arguments.texts:
         raise EdgesentError("give texts or --file, not both")
     if arguments.out and not arguments.file:
@@ -33,27 +34,30 @@ def answer(arguments: Namespace, load: Callable[[str], Scorer]) -> None:
         _answer_texts(arguments, load(arguments.model))
 
 
-def _answer_texts(arguments: Namespace, classifier: Scorer) -> None:
+def _answer_texts(arguments: Namespace, model: Model) -> None:
     """One line out for each text in, so that a bad one shifts nothing."""
     batches: Iterable[list[str]] = [arguments.texts] if arguments.texts else _waiting_lines()
     done = failed = 0
     first_failure = None
     for texts in batches:
-        for result in _results(classifier, texts):
+        for text, result in zip(texts, _results(model, texts), strict=True):
             done += 1
+            parts = None
             if isinstance(result, RequestError):
                 if len(arguments.texts) == 1 and not arguments.json:
                     raise result
                 failed += 1
                 first_failure = first_failure or f"number {done:,}: {result}"
-            print_result(result, arguments.json)
+            elif arguments.parts:
+                parts = model.parts(text, result)
+            print_result(result, arguments.json, parts, text)
         sys.stdout.flush()
     if failed:
         raise DataError(f"{failed:,} of {done:,} texts got no label; the first is {first_failure}")
 
 
-def _results(classifier: Scorer, texts: list[str]) -> Iterator[Result]:
-    for text, result in zip(texts, classifier.predict_each(texts), strict=True):
+def _results(model: Model, texts: list[str]) -> Iterator[Result]:
+    for text, result in zip(texts, model.predict_each(texts), strict=True):
         if len(text) > MAX_REQUEST_BYTES:
             yield RequestError("too_large", f"text has over {MAX_REQUEST_BYTES:,} characters")
         elif not text.isascii() and _NOT_UTF8.search(text):
