@@ -1,6 +1,6 @@
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -159,6 +159,30 @@ def test_the_page_stands_alone_and_keeps_names_as_text(cli, tmp_path):
     assert not any(part in page for part in ("<script", "src=", "href="))
     assert cli("report", result, "--out", tmp_path / "chart.svg").status == 0
     assert ElementTree.parse(tmp_path / "chart.svg").getroot().tag.endswith("}svg")
+
+
+def holds(loaded, stored):
+    """Whether every stored value is still there."""
+    if isinstance(stored, dict):
+        return all(holds(loaded[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return all(holds(*pair) for pair in zip(loaded, stored, strict=True))
+    return loaded == stored
+
+
+@pytest.mark.parametrize("name", ["bench-1", "bench-2", "ensemble-result-1"])
+def test_a_stored_result_opens_whole(cli, tmp_path, name):
+    path = STORED / f"{name}.json"
+    stored = json.loads(path.read_bytes())
+    if name == "bench-1":
+        stored["format"] = 2
+        for result in stored["results"]:
+            long_texts = zip((100, 1000, 10_000, 50_000), result.pop("long_texts").values())  # noqa: B905
+            result["lengths"] = [
+                {"tokens": n, "p50_us": 1e3 * f.pop("ms"), **f} for n, f in long_texts
+            ]
+    assert holds(asdict(load_result(path)), stored)
+    assert cli("report", path, "--out", tmp_path / "page.html").status == 0
 
 
 @pytest.mark.parametrize(

@@ -54,12 +54,14 @@ def _compare(run: Benchmark, first: Measurement, second: Measurement) -> Finding
         title = f"The trapezoid ({a}) against the normal network ({b})"
     else:
         title = f"{a} against {b}"
-    sentences = _size(first, second), _accuracy(run, first, second), _time(run, first, second)
-    return Finding(title, " ".join(sentences), (first, second))
+    pair = first, second
+    text = _joined(_size(*pair), _accuracy(run, *pair), _warning_if_seen(*pair), _time(run, *pair))
+    return Finding(title, text, pair)
 
 
 def _size(first: Measurement, second: Measurement) -> str:
-    assert first.parameters and second.parameters  # noqa: PT018 - only peers lack them
+    if not (first.parameters and second.parameters):
+        return ""
     change = first.parameters.network / second.parameters.network - 1
     amount = f"{abs(change):.0%} {'fewer' if change < 0 else 'more'}" if change else "as many"
     return (
@@ -69,17 +71,20 @@ def _size(first: Measurement, second: Measurement) -> str:
 
 
 def _accuracy(run: Benchmark, first: Measurement, second: Measurement) -> str:
-    if not run.data and first.accuracy is None:
-        return "Accuracy was not measured; for that, give `bench` labelled texts with --data."
-    lead = significance.accuracy_lead(first, second)
-    if lead is None:
-        return "Their accuracy cannot be compared, since they were not scored on the same labels."
-    how = _how_scored(first) or _how_scored(second)
-    return (
-        f"It got {first.accuracy:.1%} of {_rows(run, first)} right{how}, against "
-        f"{second.accuracy:.1%}. {_lead(lead, first.rows or run.texts)}"
-        f"{_warning_if_seen(first, second)}"
-    )
+    if lead := significance.accuracy_lead(first, second):
+        how = _how_scored(first) or _how_scored(second)
+        return (
+            f"It got {first.accuracy:.1%} of {_rows(run, first)} right{how}, against "
+            f"{second.accuracy:.1%}. {_lead(lead, first.rows or run.texts)}"
+        )
+    if own := [_own_accuracy(run, m) for m in (first, second) if m.accuracy is not None]:
+        return f"{' '.join(own)} The two cannot be compared, since their labels differ."
+    return "Accuracy was not measured; that needs --data with the labels of these models."
+
+
+def _own_accuracy(run: Benchmark, model: Measurement) -> str:
+    rows = _rows(run, model)
+    return f"{model.short_name} got {model.accuracy:.1%} of {rows} right{_how_scored(model)}."
 
 
 def _lead(lead: Estimate, rows: int) -> str:
@@ -102,7 +107,7 @@ def _lead(lead: Estimate, rows: int) -> str:
 def _time(run: Benchmark, first: Measurement, second: Measurement) -> str:
     change = significance.time_change(first, second)
     amount = f"{abs(change.value):.0%} {'less' if change.value < 0 else 'more'}"
-    took = f"On {run.machine.processor}, it took {amount} time"
+    took = f"On {run.machine.processor}, {first.short_name} took {amount} time"
     if not first.round_means_us:
         return f"{took}. This old result does not say how much its rounds varied."
     if math.isinf(change.margin):
@@ -122,10 +127,11 @@ def _time(run: Benchmark, first: Measurement, second: Measurement) -> str:
 
 def _single_model(run: Benchmark) -> Finding:
     model = run.models[0]
-    text = f"{model.short_name} took {mean(model.compared_us):,.0f} µs for a text."
-    if model.accuracy is not None:
-        text += f" It got {model.accuracy:.1%} of {_rows(run, model)} right{_how_scored(model)}."
-        text += _warning_if_seen(model)
+    text = _joined(
+        "" if model.accuracy is None else _own_accuracy(run, model),
+        _warning_if_seen(model),
+        f"A text took {mean(model.compared_us):,.0f} µs.",
+    )
     return Finding(f"{model.short_name} on {run.machine.processor}", text)
 
 
@@ -153,8 +159,12 @@ def _how_scored(model: Measurement) -> str:
 
 def _warning_if_seen(*models: Measurement) -> str:
     names = " and ".join(model.short_name for model in models if model.may_have_seen_data)
-    advice = "so this accuracy is probably too high: measure on other rows"
-    return f" But {names} learned from a file of this name, {advice}." if names else ""
+    advice = "so the accuracy is probably too high: measure on other rows"
+    return names and f"But {names} learned from a file of this name, {advice}."
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _points(share: float) -> str:

@@ -31,7 +31,7 @@ def write_report(paths: Sequence[Path], out: Path) -> Finding:
         headline = findings(results[0])[0]
         is_chart = out.suffix.lower() == ".svg"
         contents = _chart(results[0], files) if is_chart else _page(results, headline)
-    except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         raise DataError(f"{files} has a figure that is missing or impossible") from error
     write_atomically(out, contents)
     return headline

@@ -64,7 +64,9 @@ def _savings(paper: PaperRecord, english: EnglishRecord) -> Element:
     return section(
         "Our trapezoids against our normal networks",
         table(["", "parameters saved", "lead in points"], rows),
-        note("The lead is in accuracy on SST-2's test sentences, with its 95% interval."),
+        note(
+            "The lead is in accuracy by polarity on SST-2's test sentences, with its 95% interval."
+        ),
     )
 
 

@@ -1,7 +1,7 @@
 """Results as tables of text, for the terminal and the page alike."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import mean
 from typing import NamedTuple
 
@@ -35,22 +35,18 @@ def benchmark_tables(run: Benchmark) -> list[TextTable]:
 
 
 def pair_table(first: Measurement, second: Measurement) -> TextTable:
-    def count(name: str, of: Callable[[Measurement], int]) -> list[str]:
-        return [name, f"{of(first):,}", f"{of(second):,}", f"{of(first) / of(second) - 1:+.1%}"]
+    def counts(name: str, ours: int, theirs: int) -> list[str]:
+        return [name, f"{ours:,}", f"{theirs:,}", f"{ours / theirs - 1:+.1%}"]
 
     pair, rows = (first, second), []
     if lead := accuracy_lead(*pair):
         rows.append(["accuracy", *(_cell(r.accuracy, ".1%") for r in pair), with_margin(lead)])
-    rows += [
-        [
-            "µs for a text",
-            *(_cell(mean(r.compared_us)) for r in pair),
-            with_margin(time_change(*pair), "%"),
-        ],
-        count("parameters", lambda r: r.parameters.network if r.parameters else 0),
-        count("with the embedding", lambda r: sum(vars(r.parameters).values())),
-        count("bytes", lambda r: r.bytes),
-    ]
+    times = (_cell(mean(r.compared_us)) for r in pair)
+    rows.append(["µs for a text", *times, with_margin(time_change(*pair), "%")])
+    if (a := first.parameters) and (b := second.parameters):
+        rows.append(counts("parameters", a.network, b.network))
+        rows.append(counts("with the embedding", a.network + a.embedding, b.network + b.embedding))
+    rows.append(counts("bytes", first.bytes, second.bytes))
     return TextTable("", ["", first.short_name, second.short_name, "difference"], rows)
 
 
@@ -99,7 +95,7 @@ def _accuracy(run: Benchmark) -> TextTable:
 
 def _times(run: Benchmark) -> TextTable:
     def figures(r: Measurement) -> Iterable[float | None]:
-        steps = (step and step.p50_us for step in (r.tokenizing, r.inference))
+        steps = (step.p50_us if step else None for step in (r.tokenizing, r.inference))
         return r.mean_us, r.p50_us, r.p95_us, r.p99_us, *steps, r.batched_us
 
     head = ["", "mean", "p50", "p95", "p99", "tokenizing p50", "inference p50", "batched"]
