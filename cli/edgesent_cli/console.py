@@ -5,8 +5,10 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import contextmanager, redirect_stderr
+from functools import cache
+from pathlib import Path
+from typing import TextIO, TypeVar
 
 import orjson
 
@@ -26,21 +28,29 @@ def show_log(level: int) -> None:
         logger.setLevel(level)
 
 
+@cache
+def _stderr_copy() -> TextIO:
+    """It is never closed, since a library that is imported while it is `sys.stderr` may keep it."""
+    return os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+
+
 @contextmanager
 def native_chatter_muted() -> Iterator[None]:
-    """Standard error shows only our log, since no setting silences LiteRT and TensorFlow."""
+    """Hides what C++ code writes to standard error. No setting silences LiteRT and TensorFlow."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    stream = _LOG_HANDLER.stream
-    with os.fdopen(os.dup(2), "w", errors="backslashreplace") as original:
-        try:
-            if stream is sys.stderr:  # otherwise an outer block has already moved the log
-                _LOG_HANDLER.stream = original
-            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-                os.dup2(nowhere.fileno(), 2)
+    copy = _stderr_copy()
+    if sys.stderr is copy:  # an outer block is already doing this
+        yield
+        return
+    os.dup2(2, copy.fileno(), inheritable=False)
+    stream, _LOG_HANDLER.stream = _LOG_HANDLER.stream, copy
+    try:
+        with Path(os.devnull).open("wb") as nowhere, redirect_stderr(copy):
+            os.dup2(nowhere.fileno(), 2)
             yield
-        finally:
-            os.dup2(original.fileno(), 2)
-            _LOG_HANDLER.stream = stream
+    finally:
+        os.dup2(copy.fileno(), 2)
+        _LOG_HANDLER.stream = stream
 
 
 def with_progress(rows: Iterable[Item]) -> Iterator[Item]:

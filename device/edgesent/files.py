@@ -59,7 +59,7 @@ def check_not_replaced(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
             relation = "is" if output.samefile(source) else "overlaps"
             raise EdgesentError(
                 f"{output} {relation} the input {source}, and is never replaced; "
-                "choose another --out"
+                "keep the input somewhere else, or choose another --out"
             )
 
 

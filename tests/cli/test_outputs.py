@@ -1,5 +1,6 @@
 """No command destroys its input, or leaves half an output behind."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import psutil
 import pytest
 
+from edgesent_cli.console import native_chatter_muted, show_log
 from support.tools import EDGESENT, wait_until
 
 CONTENTS = "text,label\ngreat,1\n"
@@ -113,3 +115,13 @@ def test_scoring_that_is_killed_leaves_no_texts(tmp_path):
         finally:
             p.kill()
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_only_native_code_is_muted(capfd):
+    show_log(logging.INFO)
+    with native_chatter_muted(), native_chatter_muted():
+        os.write(2, b"native\n")
+        print("progress", file=sys.stderr)
+        logging.getLogger("edgesent").info("log")
+    os.write(2, b"after\n")
+    assert capfd.readouterr().err == "progress\nlog\nafter\n"

@@ -114,4 +114,3 @@ def _json_value(value: object) -> float | str:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, default=_json_value).encode
-plain = fold_name
