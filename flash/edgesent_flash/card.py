@@ -14,7 +14,7 @@ from edgesent_flash import install
 from edgesent_flash.hooks import hooks
 from edgesent_flash.payload import Files, is_secret
 
-# For folders, the last cluster of each file, and the Pi's own kernel updates.
+# Space for directory entries, each file's last cluster, and the Pi's own kernel updates.
 _SPARE_BYTES = 4 << 20
 _STAGING = ".edgesent.part"
 _INSTALLER_OUTPUT = {install.INSTALLED, install.RESULT, install.RECEIPT}

@@ -22,12 +22,12 @@ _SECTOR, _CHUNK = 512, 1 << 20
 _FIRST_PARTITION = struct.Struct("<450xB3xII48x2s")
 _FAT_TYPES = (0x04, 0x06, 0x0B, 0x0C, 0x0E)
 _MAX_BOOT = 2 << 30
-# FAT's first day. With today's date on the files, no two images would be the same.
+# The earliest date that FAT can store. A fixed date makes the image reproducible.
 _FIXED_DATE = {"SOURCE_DATE_EPOCH": "315532800", "TZ": "UTC", "LC_ALL": "C.UTF-8"}
 
 
 def flash_image(source: Path, out: Path | None, payload: Callable[[], Files]) -> Plan:
-    """With no `out`, it only plans."""
+    """Writes a copy of the image with the payload added. With no `out`, it only plans."""
     if not shutil.which("mcopy"):
         raise EdgesentError(
             "an image needs mtools (`sudo apt install mtools`, or `brew install mtools`); "
@@ -41,12 +41,12 @@ def flash_image(source: Path, out: Path | None, payload: Callable[[], Files]) ->
         with fat.path.open("wb") as file:
             _copy(old, file, size)
         if fat.path.stat().st_size < size:
-            raise EdgesentError(f"{source} is cut short; fetch it again")
+            raise EdgesentError(f"{source} is incomplete; download it again")
         fat.extract(boot)
         check_system(boot, str(source))
         files = payload()
         plan = plan_card(boot, files)
-        if any(map(is_secret, plan.outdated)):  # mtools would leave their bytes behind
+        if any(map(is_secret, plan.outdated)):  # mtools would not overwrite their bytes
             raise EdgesentError(f"{source} holds credentials already; start from the stock image")
         plan.check_room(fat.free_bytes(), str(source))
         if out:
@@ -104,7 +104,7 @@ def _opened(source: Path) -> Iterator[IO[bytes]]:
         with lzma.open(source) if source.suffix.lower() == ".xz" else source.open("rb") as file:
             yield file
     except (lzma.LZMAError, EOFError) as error:
-        raise EdgesentError(f"{source} is damaged or cut short ({error}); fetch it again") from None
+        raise EdgesentError(f"{source} is incomplete or damaged; download it again") from error
 
 
 def _boot_partition(source: Path, table: bytes) -> tuple[int, int]:
@@ -115,7 +115,7 @@ def _boot_partition(source: Path, table: bytes) -> tuple[int, int]:
 
 
 def _copy(source: IO[bytes], target: IO[bytes], size: int = 1 << 62) -> None:
-    """Much of an image is zeros, which need take no room."""
+    """Writes a sparse file, since much of an image is zeros."""
     while chunk := source.read(min(_CHUNK, size)):
         size -= len(chunk)
         if chunk == bytes(len(chunk)):

@@ -1,7 +1,7 @@
 """Installs the edgesent agent from the folder that holds this file:  sudo python3 install.py
 
-It needs only Python, and is safe to repeat or to cut off. A release is built and checked beside the
-one that runs, and then one link is switched. What happened is in result.txt.
+It needs only Python, and is safe to repeat or to interrupt. This is an A/B update: it unpacks and
+checks a release beside the running one, and then switches one link. The outcome is in result.txt.
 """
 
 import argparse
@@ -57,7 +57,7 @@ StandardOutput=journal+console
 """
 
 
-class Failure(Exception):
+class InstallError(Exception):
     pass
 
 
@@ -65,15 +65,14 @@ class Installer:
     def __init__(self, payload: Path, root: Path) -> None:
         self._payload, self._root = payload, root
         self._home, self._current = root / HOME, root / CURRENT
-        self._good = self._home / "good"  # it follows `current` once the service has started
+        self._good = self._home / "good"  # the last release whose service started
         self._cmdline = root / BOOT / "cmdline.txt"
 
     def queue(self) -> None:
-        """For the first-boot hooks, which run early or only once. A service does the work."""
+        """First-boot hooks run early or only once, so they leave the install to a service."""
         unit = self._root / _UNITS / _INSTALL_SERVICE
-        is_new = not unit.exists() or unit.read_text() != _INSTALL_UNIT
-        if is_new:
-            _write(unit, _INSTALL_UNIT.encode())
+        is_new = read_or_empty(unit) != _INSTALL_UNIT.encode()
+        _write(unit, _INSTALL_UNIT.encode())
         if self._enable(_INSTALL_SERVICE) or is_new:
             os.sync()
             self._systemctl("daemon-reload")
@@ -84,7 +83,7 @@ class Installer:
         return (self._payload / INSTALLED).exists() and (self._current / _LIBRARIES).is_dir()
 
     def run(self) -> bool:
-        import fcntl  # `edgesent flash` reads this file's names on Windows too
+        import fcntl  # not at the top, since `edgesent flash` imports this file on Windows too
 
         self._home.mkdir(parents=True, exist_ok=True)
         with (self._home / "lock").open("w") as lock, ExitStack() as stack:
@@ -107,7 +106,7 @@ class Installer:
 
     def _install(self) -> str:
         if self._has_overlay():
-            raise Failure(
+            raise InstallError(
                 "the overlay file system is on, so an update would be lost at the next boot; "
                 "turn it off in `sudo raspi-config`, reboot, and install again"
             )
@@ -116,7 +115,7 @@ class Installer:
         self._check_payload(manifest)
         earlier = self._good.readlink() if self._good.exists() else None
         if earlier:
-            _link(self._current, earlier)  # power may have failed while another was on trial
+            _link(self._current, earlier)  # A power cut may have left an unproven one linked.
         release = self._home / ("b" if earlier == Path("a") else "a")
         print(f"unpacking edgesent {manifest['version']} into {release}", flush=True)
         self._unpack(manifest, release)
@@ -125,7 +124,7 @@ class Installer:
         os.sync()
         try:
             self._switch_to(Path(release.name))
-        except Failure:
+        except InstallError:
             if earlier:
                 self._switch_to(earlier)
             raise
@@ -139,7 +138,11 @@ class Installer:
         return f"edgesent {manifest['version']}\n{findings}"
 
     def _take_secrets(self) -> None:
-        """First, since anyone can read FAT. Renaming tells half-wiped files from new ones."""
+        """Moves the credentials off the FAT partition, which anyone can read.
+
+        The rename keeps half-wiped files from being read as new ones after a power cut. The
+        receipt, a random id kept on both sides, shows later which device has the credentials.
+        """
         offered, taken = self._payload / SECRETS, self._payload / SECRETS_TAKEN
         wipe(taken)
         if offered.is_dir():
@@ -157,22 +160,19 @@ class Installer:
 
     def _check_payload(self, manifest: dict[str, Any]) -> None:
         if platform.machine() != "aarch64" or sys.maxsize < 2**32:
-            raise Failure("this is not a 64-bit ARM system; write Raspberry Pi OS Lite (64-bit)")
+            raise InstallError("this system is not 64-bit ARM; use Raspberry Pi OS Lite (64-bit)")
         if _PYTHON not in manifest["wheels"]:
-            raise Failure(f"this system has Python {_PYTHON}; write Trixie or Bookworm")
+            raise InstallError(f"this system has Python {_PYTHON}; use Trixie or Bookworm")
         for name in (f"{_UNITS}/{SERVICE}", _COMMAND):
             if (self._root / name).exists() and not (self._root / name).is_symlink():
-                raise Failure(f"/{name} is from another install; remove that first")
-        ours, theirs = self._home / RECEIPT, self._payload / RECEIPT
-        is_taken_here = (
-            ours.exists() and theirs.exists() and ours.read_bytes() == theirs.read_bytes()
-        )
-        if manifest["secrets"] and not is_taken_here:
-            raise Failure("another install took this folder's credentials; flash or copy again")
+                raise InstallError(f"/{name} is from another install; remove that first")
+        ours, theirs = (read_or_empty(folder / RECEIPT) for folder in (self._home, self._payload))
+        if manifest["secrets"] and not (ours and ours == theirs):
+            raise InstallError("another install took the credentials; flash or copy again")
         for name, expected in manifest["sha256"].items():
             with (self._payload / name).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                    raise Failure(f"{name} is damaged; flash or copy again")
+                    raise InstallError(f"{name} is damaged; flash or copy again")
 
     def _unpack(self, manifest: dict[str, Any], release: Path) -> None:
         if release.exists():
@@ -187,20 +187,20 @@ class Installer:
             mode = 0o700 if name.startswith(SECRETS) else 0o755
             (release / name).parent.mkdir(mode, exist_ok=True)
             shutil.copyfile(source, release / name)
-        # The service cannot write. The self-check compiles as much of the libraries as it needs.
+        # The service cannot write bytecode. `doctor` later compiles what it uses of the libraries.
         own = sorted((release / _LIBRARIES).glob("edgesent*"))
         _output(release / "bin/python", "-I", "-m", "compileall", "-q", *own)
 
     def _settings(self, manifest: dict[str, Any]) -> dict[str, Path]:
         """Each file's source. A payload without settings or a model keeps the device's."""
-        brought = {name: self._payload / name for name in manifest["sha256"]}
-        if CONFIG in brought:
-            files = {name: self._home / name for name in manifest["secrets"]} | brought
+        new = {name: self._payload / name for name in manifest["sha256"]}
+        if CONFIG in new:
+            files = {name: self._home / name for name in manifest["secrets"]} | new
         elif self._good.exists():
-            held = [*self._current.glob("*.*"), *self._current.glob("se*/*")]
-            files = {str(path.relative_to(self._current)): path for path in held} | brought
+            old = [*self._current.glob("*"), *self._current.glob("*/*")]
+            files = {str(path.relative_to(self._current)): path for path in old} | new
         else:
-            raise Failure("this device has no settings yet; flash again with --broker or --config")
+            raise InstallError("this device has no settings yet; flash with --broker or --config")
         wanted = (MODEL, CONFIG, SERVICE, f"{SETTINGS}/", f"{SECRETS}/")
         return {name: source for name, source in files.items() if name.startswith(wanted)}
 
@@ -220,7 +220,7 @@ class Installer:
 
     def _has_kernel_options(self) -> bool:
         """Not if Imager's follow ours: they decide this boot, and its script removes them all."""
-        line = self._cmdline.read_bytes() if self._cmdline.exists() else b""
+        line = read_or_empty(self._cmdline)
         return KERNEL_OPTIONS.encode() in line and line.count(b"systemd.unit=") == 1
 
     def _start_default_target(self) -> None:
@@ -254,8 +254,7 @@ class Installer:
 
     def _mount_flags(self, mount_point: str) -> list[str]:
         """The type and the options of the file system that is mounted there."""
-        table = self._root / "proc/mounts"
-        lines = table.read_text(errors="replace").splitlines() if table.exists() else []
+        lines = read_or_empty(self._root / "proc/mounts").decode(errors="replace").splitlines()
         mounts = {
             point: [kind, *options.split(",")]
             for _, point, kind, options, *_ in (line.split(" ") for line in lines)
@@ -283,6 +282,10 @@ def wipe(path: Path) -> None:
         path.unlink()
 
 
+def read_or_empty(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
 def _overwrite(path: Path, contents: bytes) -> None:
     with path.open("r+b", buffering=0) as file:
         file.write(contents)
@@ -300,7 +303,7 @@ def _write(path: Path, contents: bytes) -> None:
 
 
 def _link(path: Path, target: Path) -> bool:
-    """Whether it had to change."""
+    """Replaces the link atomically, and returns whether it had to change."""
     if path.is_symlink() and path.readlink() == target:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -318,15 +321,15 @@ def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 def _output(*command: str | Path) -> str:
     done = _run(*command)
     if done.returncode:
-        said = (done.stdout + done.stderr).strip()[-2000:]
-        raise Failure(f"`{Path(command[0]).name} {command[1]}` gave {done.returncode}:\n{said}")
+        output = (done.stdout + done.stderr).strip()[-2000:]
+        raise InstallError(f"{Path(command[0]).name} exited with {done.returncode}:\n{output}")
     return done.stdout.strip()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--root", type=Path, default=Path("/"), help="the system to install into")
-    parser.add_argument("--queue", action="store_true", help="only have systemd run it at boots")
+    parser.add_argument("--queue", action="store_true", help="only make systemd run it at boot")
     parser.add_argument("--if-new", action="store_true", help="do nothing if it is installed")
     arguments = parser.parse_args()
     if not os.access(arguments.root, os.W_OK):

@@ -1,11 +1,10 @@
-"""All that a Pi needs, as files by name. The same input always gives the same bytes."""
+"""The payload: the files that a Pi needs, by name. The same input always gives the same bytes."""
 
 import dataclasses
 import ipaddress
 import socket
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import orjson
 
@@ -45,7 +44,7 @@ def make_payload(config: AgentConfig | None, model: str | None) -> Files:
         "format": install.FORMAT_VERSION,
         "version": __version__,
         "wheels": {python: [f"wheels/{n}" for n in names] for python, names in archives.items()},
-        # A password's hash would outlast the password on the card, for anyone to guess at.
+        # A password's hash would stay on the card, and would let anyone test guesses.
         "sha256": {name: digest(files[name]) for name in files if name not in secrets},
         "secrets": secrets,
     }
@@ -79,12 +78,9 @@ def _is_loopback(host: str) -> bool:
 
 
 def _settings(config: AgentConfig) -> Files:
-    """They get the checks that `serve` would give them, here where there is a screen."""
+    """The settings are checked here as `serve` checks them, since the Pi may have no screen."""
     check_settings(dataclasses.replace(config, name=config.name or "unnamed"))
-    values: dict[str, Any] = dataclasses.asdict(config) | {
-        "model": install.MODEL,
-        "password_file": None,
-    }
+    values = dataclasses.asdict(config) | {"model": install.MODEL, "password_file": None}
     files = {}
     for setting, name in _NAMES_ON_THE_PI.items():
         if path := values[setting]:
@@ -104,7 +100,7 @@ def _settings(config: AgentConfig) -> Files:
 
 
 def _toml(value: object) -> str:
-    """JSON's values are TOML's too, but for one character."""
+    """These JSON values are valid TOML, except that TOML must escape DEL."""
     try:
         return orjson.dumps(value).decode().replace("\x7f", r"\u007f")
     except orjson.JSONEncodeError:
@@ -112,7 +108,7 @@ def _toml(value: object) -> str:
 
 
 def _unit(credentials: dict[str, str]) -> str:
-    """Only our own file names enter it. What a user typed stays in the TOML file."""
+    """The systemd unit. It holds only our file names; what a user typed is in the TOML file."""
     home = f"/{install.CURRENT}"
     lines = [f"ExecStart={home}/bin/edgesent serve --config {home}/{install.CONFIG}"]
     for setting, name in credentials.items():

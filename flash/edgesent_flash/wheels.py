@@ -1,4 +1,4 @@
-"""The device's libraries, as built for 64-bit ARM: fetched once with pip, then kept."""
+"""The device's libraries, built for 64-bit ARM: fetched once with pip, then cached."""
 
 import hashlib
 import logging
@@ -32,7 +32,7 @@ _GLIBC_MINORS = range(17, 37)
 
 
 def device_wheels(python: str) -> dict[str, bytes]:
-    """By file name. What the wheels themselves depend on is left out, since we never import it."""
+    """By file name. The wheels' own dependencies are left out, since we never import them."""
     cache = _cache_folder()
     key = hashlib.sha256(orjson.dumps(LIBRARIES)).hexdigest()[:12]
     index = cache / f"aarch64-{python}-{key}.json"

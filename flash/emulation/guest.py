@@ -58,7 +58,7 @@ StandardOutput=journal+console
 WantedBy=multi-user.target
 """,
 }
-# As Raspberry Pi OS sets it up, less the steps that need what a bare unpacking lacks.
+# Raspberry Pi OS's settings, without the steps that need fully installed packages.
 _CLOUD_INIT = """datasource_list: [NoCloud, None]
 datasource: {NoCloud: {seedfrom: "file:///boot/firmware/"}}
 cloud_init_modules: []
@@ -84,7 +84,7 @@ def build_guest(root: Path, suite: str) -> Path:
 
 
 def _set_up(root: Path) -> None:
-    """The little that the packages' own scripts would have done, and that we need."""
+    """The steps that we need from the packages' install scripts, which have not run."""
     for name in ("passwd", "group"):
         shutil.copy(root / f"usr/share/base-passwd/{name}.master", root / "etc" / name)
     for name in ("boot/firmware", "dev", "opt", "proc", "run", "sys"):

@@ -42,7 +42,7 @@ def write_boot(folder: Path, kind: str) -> Path:
 
 
 def write_image(image: Path, boot: Path, boot_mib: int = 256, root: Path | None = None) -> Path:
-    """The root partition is filled from `root`, or else is a megabyte of nothing."""
+    """The root partition is filled from `root`, or else is one megabyte of zeros."""
     boot_bytes, root_bytes = boot_mib << 20, 2 << 30 if root else 1 << 20
     parts = ((0x0C, BOOT_OFFSET, boot_bytes), (0x83, BOOT_OFFSET + boot_bytes, root_bytes))
     table = b"".join(struct.pack("<4xB3xII", kind, at // 512, n // 512) for kind, at, n in parts)

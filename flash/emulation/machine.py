@@ -42,7 +42,7 @@ def trial(kind: str, guest: Path, scratch: Path) -> None:
     _expect(kind == "plain" or "imager-settings-applied" in log, "Imager's settings ran")
     _expect_an_answer(log, card)
     with card.open("rb") as file:
-        _expect(_PASSWORD.encode() not in file.read(264 << 20), "FAT's raw bytes hold no password")
+        _expect(_PASSWORD.encode() not in file.read(264 << 20), "the password is gone from FAT")
     files = re.findall(r"trial: files \w+", log)[0]
     log = _boot(card, guest, f"{kind}: reboot")
     _expect_an_answer(log, card)
@@ -56,7 +56,7 @@ def trial(kind: str, guest: Path, scratch: Path) -> None:
 def _boot(card: Path, guest: Path, title: str, cut_after: str | None = None) -> str:
     """The console's output, until the machine has powered off."""
     started, log = time.monotonic(), ""
-    while "Power down" not in log:  # firstrun.sh reboots, with another cmdline.txt
+    while "Power down" not in log:  # firstrun.sh changes cmdline.txt and reboots
         with subprocess.Popen(
             _qemu(card, guest), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, errors="replace"
         ) as machine:

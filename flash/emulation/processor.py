@@ -57,7 +57,7 @@ def _interpreter(root: Path, suite: str, cpu: str, emulator: str) -> Path:
 
 
 def disagreements(edgesent: list[object], scratch: Path, *options: object) -> list[str]:
-    """Those of 200 texts whose label differs from this machine's, by `predict` or through MQTT."""
+    """Of 200 texts, those whose label from `predict` or MQTT differs from this machine's."""
     texts = [orjson.loads(line)["text"] for line in islice(_CASES.read_bytes().splitlines(), 200)]
     here = [prediction.label for prediction in Classifier.load().predict_many(texts)]
     lines = run(*edgesent, "predict", "--json", "--", *texts).splitlines()

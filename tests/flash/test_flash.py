@@ -52,7 +52,7 @@ def test_a_card_gets_one_hook_and_flashing_twice_changes_nothing(cli, tmp_path, 
         ("cmdline.txt", "rootwait resize cloud-init=disabled"),
     ],
 )
-def test_where_cloud_init_is_taken_or_deaf_the_kernel_starts_us(cli, boot, name, text):
+def test_kernel_options_are_the_hook_where_cloud_init_cannot_be(cli, boot, name, text):
     (boot / name).write_text(text)
     assert cli("flash", boot, *BROKER).status == 0
     assert (boot / "cmdline.txt").read_text().endswith(f" {install.KERNEL_OPTIONS}\n")
@@ -67,7 +67,7 @@ def test_where_cloud_init_is_taken_or_deaf_the_kernel_starts_us(cli, boot, name,
         ({"kernel8.img": None, "vmlinuz": ""}, [], "other than Raspberry Pi OS"),
         ({"issue.txt": "Raspberry Pi reference 2023-05-03"}, [], "older than Bookworm"),
         ({"COPYING.linux": ""}, [], "older than Bookworm"),
-        ({"user-data": None, "cmdline.txt": "systemd.run=/x"}, [], "starts something else"),
+        ({"user-data": None, "cmdline.txt": "systemd.run=/x"}, [], "starts another script"),
         ({"edgesent/install.py": "mine"}, [], "not from `edgesent flash`"),
         ({"edgesent/secrets/mine": "mine"}, [], "not from `edgesent flash`"),
         ({"cmdline.txt": "overlayroot=tmpfs rootwait"}, [], "remove `overlayroot=tmpfs`"),
@@ -127,7 +127,7 @@ def test_what_is_not_a_plain_file_is_never_written(cli, tmp_path):
     assert "raw disk" in cli("flash", tmp_path / "os.img", *BROKER, *onto).err
 
 
-def test_settings_bring_their_files_and_stay_data(cli, boot, tmp_path):
+def test_settings_bring_their_files_and_never_enter_the_unit(cli, boot, tmp_path):
     authority, user = trustme.CA(), '$(reboot) %h "x" \\ é'
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     authority.issue_cert("pi").private_key_and_cert_chain_pem.write_to_path(tmp_path / "pi.pem")
@@ -186,5 +186,5 @@ def test_an_image_gives_a_new_image(cli, boot, tmp_path):
     small, refused = write_image(tmp_path / "small.img", boot, 64), tmp_path / "refused.img"
     assert "has no room" in cli("flash", small, *BROKER, "--out", refused).err
     packed.write_bytes(packed.read_bytes()[:-2000])
-    assert "cut short" in cli("flash", packed, *BROKER, "--out", refused).err
+    assert "incomplete" in cli("flash", packed, *BROKER, "--out", refused).err
     assert not refused.exists()

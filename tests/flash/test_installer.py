@@ -66,7 +66,7 @@ def test_credentials_leave_the_card_overwritten(pi):
     assert installer.is_done()
 
 
-def test_an_update_without_settings_keeps_the_devices_and_outlasts_a_boot(pi):
+def test_an_update_without_settings_keeps_the_devices_and_survives_a_reboot(pi):
     from_card = pi.flash("en", "hunter2")
     assert from_card.run()
     assert pi.flash("zh", folder=pi.root / "copied").run()
@@ -74,12 +74,14 @@ def test_an_update_without_settings_keeps_the_devices_and_outlasts_a_boot(pi):
     assert not pi.flash("en", "other").is_done()
 
 
-@pytest.mark.parametrize(("is_signed", "cause"), [(False, "is damaged"), (True, "FAIL  model")])
-def test_a_bad_update_keeps_the_working_version(pi, is_signed, cause):
+@pytest.mark.parametrize(
+    ("has_right_hash", "cause"), [(False, "is damaged"), (True, "FAIL  model")]
+)
+def test_a_bad_update_keeps_the_working_version(pi, has_right_hash, cause):
     assert pi.flash("en", "hunter2").run()
     installer = pi.flash("zh", "other")
     (pi.card / install.MODEL).write_bytes(b"noise")
-    if is_signed:
+    if has_right_hash:
         manifest = json.loads((pi.card / install.MANIFEST).read_text())
         manifest["sha256"][install.MODEL] = payload.digest(b"noise")
         (pi.card / install.MANIFEST).write_text(json.dumps(manifest))
@@ -112,11 +114,13 @@ def test_a_release_that_will_not_start_never_replaces_the_good_one(pi, monkeypat
     systemctl_raising(PowerCut)
     with pytest.raises(PowerCut):
         installer.run()
-    systemctl_raising(install.Failure)
+    systemctl_raising(install.InstallError)
     assert (installer.run(), pi.state()) == (False, ("en", "old"))
 
 
-def test_a_cut_at_any_step_leaves_one_whole_version_and_the_next_boot_finishes(pi, monkeypatch):
+def test_a_power_cut_at_any_step_leaves_one_whole_version_and_the_next_boot_finishes(
+    pi, monkeypatch
+):
     def cut_at(step):
         steps = itertools.count()
 

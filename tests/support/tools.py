@@ -39,6 +39,6 @@ def output_of(*command, **options):
 def wait_until(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
+        assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result

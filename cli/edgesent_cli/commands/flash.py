@@ -2,7 +2,7 @@ import re
 import shlex
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import astuple, fields
 from pathlib import Path
 
 from edgesent.config import AgentConfig, load_config
@@ -17,7 +17,7 @@ from edgesent_flash.install import FOLDER, RESULT
 from edgesent_flash.payload import Files, check_broker_is_remote, make_payload
 
 _IMAGE = re.compile(r"(.*)\.img(?:\.xz)?", re.IGNORECASE)
-_AFTER_BOOT = f"It installs at the next boot, and says how that went in {FOLDER}/{RESULT}."
+_AFTER_BOOT = f"It installs at the next boot, and writes the outcome to {FOLDER}/{RESULT}."
 
 
 def run(arguments: Namespace) -> None:
@@ -32,16 +32,12 @@ def run(arguments: Namespace) -> None:
     def payload() -> Files:
         return make_payload(config, model)
 
-    # Alone, E: would be wherever we last were on that drive.
+    # On Windows, E: alone means that drive's current folder, not its root.
     target = arguments.target and Path(re.sub(r"^(\w:)$", r"\1/", arguments.target))
     if target and not target.is_dir():
         plan, advice = _to_image(arguments, target, payload)
     else:
-        files = (
-            [config.password_file, config.ca_file, config.cert_file, config.key_file]
-            if config
-            else []
-        )
+        files = [value for value in astuple(config) if isinstance(value, Path)] if config else []
         inputs = [Path(path) for path in (model, arguments.config, *files) if path]
         plan, advice = _to_folder(arguments, target, payload, inputs)
     settings = (
