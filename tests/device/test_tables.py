@@ -129,6 +129,7 @@ PROSE = ["Good, really", "Slow; cold, too", "null", "Fine, thanks", "Bad, sorry"
         ("a.txt", "\r\n".join(PROSE)),
         ("a.csv", "\n".join(PROSE)),
         ("a.csv", "\n".join(["Comments", *PROSE])),
+        ("a.csv", "\n".join(["Body", *PROSE])),
         ("a.csv", as_csv([("Feedback",), (), ("Text",), *zip(PROSE)])),
         ("a.txt", "".join(f"{n}\t-{n}.5\t{text}\n" for n, text in enumerate(PROSE))),
     ],

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from edgesent.limits import MAX_LABELS
 from edgesent.tables import LABEL_COLUMNS, TEXT_COLUMNS, Column, name_words
 
-_TEXT = TEXT_COLUMNS | {"body"}
-_USUAL = _TEXT | LABEL_COLUMNS | {"customer", "user", "guest", "visitor", "your", "full"}
+_USUAL = TEXT_COLUMNS | LABEL_COLUMNS | {"customer", "user", "guest", "visitor", "your", "full"}
 # A column with one of these words in its name is not the author's opinion.
 _OTHER = {"name", "author", "title", "subject", "address", "product", "note", "error", "internal"}
 _OTHER |= {"reply", "replie", "response", "manager", "staff", "owner", "agent"}
@@ -22,8 +21,12 @@ class Guess(NamedTuple):
 
 
 def guess_text(columns: list[Column], rows: int) -> Guess:
-    possible = [c for c in columns if _has_words(c, 1) or (_is_named(c, _TEXT) and not c.cells)]
-    likely = [c for c in possible if _has_words(c, 4) or _is_named(c, _TEXT) or "?" in c.name]
+    possible = [
+        c for c in columns if _has_words(c, 1) or (_is_named(c, TEXT_COLUMNS) and not c.cells)
+    ]
+    likely = [
+        c for c in possible if _has_words(c, 4) or _is_named(c, TEXT_COLUMNS) or "?" in c.name
+    ]
     if len(likely or possible) != 1 or _is_other(best := (likely or possible)[0]):
         return Guess(possible or columns, None)
     has_rival = any(not (c is best or _has_classes(c) or _is_other(c)) for c in possible)
@@ -36,7 +39,7 @@ def guess_text(columns: list[Column], rows: int) -> Guess:
 
 def guess_label(columns: list[Column], needs_usual_name: bool) -> Guess:
     likely = [c for c in columns if c.cells and (_is_named(c, LABEL_COLUMNS) or _has_sentiments(c))]
-    short = [c for c in columns if not (_is_named(c, _TEXT) or _has_words(c, 4))]
+    short = [c for c in columns if not (_is_named(c, TEXT_COLUMNS) or _has_words(c, 4))]
     classes = [c for c in short if _has_classes(c) and len(set(c.cells)) > 1]
     possible = sorted(likely + [c for c in classes if c not in likely])
     if len(likely) == 1 and (_has_usual_name(likely[0]) or _has_sentiments(likely[0])):
@@ -54,7 +57,9 @@ def _is_other(column: Column) -> bool:
 
 
 def _has_usual_name(column: Column) -> bool:
-    return _is_named(column, _TEXT | LABEL_COLUMNS) and _USUAL.issuperset(name_words(column.name))
+    return _is_named(column, TEXT_COLUMNS | LABEL_COLUMNS) and _USUAL.issuperset(
+        name_words(column.name)
+    )
 
 
 def _has_words(column: Column, least: int) -> bool:
