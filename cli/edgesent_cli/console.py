@@ -69,7 +69,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]], text_columns: int = 1) -> None:
-    """The first columns are set to the left, and the figures after them to the right."""
+    """The first columns are aligned left, and the figures after them right."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     sides = "<" * text_columns + ">" * (len(widths) - text_columns)
@@ -78,7 +78,7 @@ def print_table(rows: Sequence[Sequence[object]], text_columns: int = 1) -> None
 
 
 def printable(text: str) -> str:
-    """Text on one line, with nothing in it that a terminal would obey."""
+    """Text on one line, with no control characters for a terminal to act on."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " for c in text)

@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     show_log(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be beyond the terminal
+        sys.stdout.reconfigure(errors="backslashreplace")  # for labels that it cannot encode
     try:
         with signals_as_interrupts():
             check_inputs_survive(arguments)

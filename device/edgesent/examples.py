@@ -44,11 +44,10 @@ def read_texts(path: Path, options: ReadOptions) -> list[str]:
     with open_table(path, replace(options, needs_labels=False)) as table:
         rows = _rows_of(table)
         text_at = find_text_column(table, rows, options.text_column)
-    faults = [fault_of(row.cells[text_at]) for row in rows]
-    texts = [row.cells[text_at] for row, fault in zip(rows, faults, strict=True) if not fault]
-    report_reading(
-        table, len(texts), f"text from {table.columns[text_at]!r}", Counter(filter(None, faults))
-    )
+    cells = [row.cells[text_at] for row in rows]
+    texts = [cell for cell in cells if not fault_of(cell)]
+    left_out = Counter(filter(None, map(fault_of, cells)))
+    report_reading(table, len(texts), f"text from {table.columns[text_at]!r}", left_out)
     return texts
 
 
@@ -77,8 +76,8 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
             examples.texts.append(text)
             examples.labels.append(label)
             examples.row_numbers.append(number)
-    origin = f"text from {text_column!r}, labels from {label_column!r}"
-    report_reading(table, len(examples), origin, left_out)
+    columns_used = f"text from {text_column!r}, labels from {label_column!r}"
+    report_reading(table, len(examples), columns_used, left_out)
     return examples, replace(options, text_column=text_column, label_column=label_column)
 
 
@@ -96,10 +95,10 @@ def fault_of(text: str) -> str | None:
     return None
 
 
-def report_reading(table: Table, kept: int, origin: str, left_out: Counter[str]) -> None:
+def report_reading(table: Table, kept: int, columns_used: str, left_out: Counter[str]) -> None:
     left_out = left_out + table.skipped
     losses = "".join(f"; left out {count:,} {reason}" for reason, count in left_out.items())
-    summary = f"{table.source}: {kept:,} rows, {origin}{losses}"
+    summary = f"{table.source}: {kept:,} rows, {columns_used}{losses}"
     if not kept:
         raise DataError(summary)
     log.info(summary)

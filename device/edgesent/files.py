@@ -16,15 +16,15 @@ from edgesent.errors import EdgesentError
 
 @contextmanager
 def atomic_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path`, and its permissions, if the block ends well."""
+    """A file that takes the place of `path`, and its permissions, if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
             with suppress(OSError):  # there is no such file, or its disk has no permissions
                 draft.chmod(0o600) if private else shutil.copymode(path, draft)
-            with open(file.fileno(), "wb", closefd=False) as lent:
-                yield lent  # its user may close it
+            with open(file.fileno(), "wb", closefd=False) as view:
+                yield view  # the caller may close it
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
@@ -33,7 +33,7 @@ def atomic_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
 
 @contextmanager
 def atomic_dir(folder: Path) -> Iterator[Path]:
-    """A folder whose entries join those of `folder`, or replace them, if the block ends well."""
+    """A folder whose entries join those of `folder`, or replace them, if the block succeeds."""
     folder = folder.resolve()
     with TemporaryDirectory(".part", f".{folder.name}.", nearest_existing(folder)) as scratch:
         draft = Path(scratch, "new")

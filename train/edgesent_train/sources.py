@@ -26,7 +26,7 @@ def load_splits(data: str, options: ReadOptions) -> dict[str, Examples]:
         for split, table in _tables(data, options, files):
             if split in splits:
                 continue
-            own_options = _like_train(table, options) if "train" in splits else options
+            own_options = _options_like_train(table, options) if "train" in splits else options
             examples, columns = examples_in(table, own_options) if own_options else (None, options)
             if examples and set(examples.labels) != {_HIDDEN_LABEL}:
                 splits[split] = examples
@@ -44,14 +44,14 @@ def load_test_examples(data: str, options: ReadOptions) -> Examples:
 
 def rows_to_report(data: str, splits: dict[str, Examples]) -> Examples:
     """A whole file, or else the test split, or else the dev split."""
-    is_whole = Path(data).exists() and find_splits(Path(data)).get("train") == Path(data)
-    examples = splits["train"] if is_whole else splits.get("test") or splits.get("dev")
+    is_unsplit = Path(data).exists() and find_splits(Path(data)).get("train") == Path(data)
+    examples = splits["train"] if is_unsplit else splits.get("test") or splits.get("dev")
     if not examples:
         raise DataError(f"{data} has no labelled test or dev split; name the file to use")
     return examples
 
 
-def _like_train(table: Table, train: ReadOptions) -> ReadOptions | None:
+def _options_like_train(table: Table, train: ReadOptions) -> ReadOptions | None:
     """A split is read by train's columns. Without train's label column, it has no labels."""
     names = set(map(fold_name, table.columns))
     if fold_name(train.label_column or "") not in names:
@@ -78,7 +78,7 @@ def _tables(data: str, options: ReadOptions, files: ExitStack) -> Iterator[tuple
 
 
 def _is_like_hub_id(data: str) -> bool:
-    """What is plainly a mistyped path is not sent to the hub."""
+    """A name that looks like a mistyped path is not sent to the hub."""
     hub_id, config = split_config(data)
     path = Path(hub_id)
     if config and (path / "README.md").is_file():  # a downloaded dataset lists its configs there

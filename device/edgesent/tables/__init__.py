@@ -12,9 +12,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-TEXT_COLUMNS = {
-    *["text", "body", "sentence", "review", "comment", "feedback", "message", "content", "tweet"]
-}
+TEXT_COLUMNS = {"text", "sentence", "review", "comment", "feedback", "message", "content", "tweet"}
+TEXT_COLUMNS |= {"body"}
 LABEL_COLUMNS = {"label", "sentiment", "class", "polarity", "target", "category", "rating", "star"}
 RESULT_COLUMNS = {"sentiment": str, "confidence": float, "uncertain": bool, "error": str}
 PARTS_COLUMN = "parts"

@@ -16,7 +16,7 @@ SPLIT_NAMES = {"train": "train", "dev": "dev", "validation": "dev", "test": "tes
 
 
 def find_splits(path: Path) -> dict[str, Path]:
-    """What is named train, dev (or validation) and test. Any other data is all train."""
+    """The entries named train, dev (or validation) and test. Without those, all is train."""
     if not path.is_dir():
         return {"train": path}
     splits: dict[str, Path] = {}

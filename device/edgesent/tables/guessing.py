@@ -21,12 +21,9 @@ class Guess(NamedTuple):
 
 
 def guess_text(columns: list[Column], rows: int) -> Guess:
-    possible = [
-        c for c in columns if _has_words(c, 1) or (_is_named(c, TEXT_COLUMNS) and not c.cells)
-    ]
-    likely = [
-        c for c in possible if _has_words(c, 4) or _is_named(c, TEXT_COLUMNS) or "?" in c.name
-    ]
+    named = [c for c in columns if _is_named(c, TEXT_COLUMNS)]
+    possible = [c for c in columns if _has_words(c, 1) or (c in named and not c.cells)]
+    likely = [c for c in possible if _has_words(c, 4) or c in named or "?" in c.name]
     if len(likely or possible) != 1 or _is_other(best := (likely or possible)[0]):
         return Guess(possible or columns, None)
     has_rival = any(not (c is best or _has_classes(c) or _is_other(c)) for c in possible)

@@ -76,31 +76,34 @@ def _not_empty(grid: Iterable[Row], skipped: Counter[str]) -> Iterator[Row]:
 def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     """Where the table starts below any title, and whether it starts with a header."""
     grid, known = [row.cells for row in sample], known_names(options)
-    hits = [
+    name_counts = [
         sum(fold_name(cell) in known and not is_number(cell) for cell in cells)
         for cells in grid[:_MAX_TITLE_ROWS]
     ]
-    if hits[0] >= 2 or grid[0] in (["0", "1"], ["", "0", "1"]):  # pandas's names for no names
+    if name_counts[0] >= 2 or grid[0] in (
+        ["0", "1"],
+        ["", "0", "1"],
+    ):  # pandas's default column names
         return 0, True
     if all(len(cells) == 1 for cells in grid):
-        # Only its name tells a lone header from a text.
-        return (1, True) if hits[1:2] == [1] else (0, hits[0] == 1)
+        # In a single column, only a known name shows that the first line is a header.
+        return (1, True) if name_counts[1:2] == [1] else (0, name_counts[0] == 1)
     usual = Counter(map(count_filled, grid)).most_common(1)[0][0]
     least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
     full = [at for at, cells in enumerate(grid) if count_filled(cells) >= least]
     # A title can be as wide as the table, but then a header with a known name follows it.
-    likely = [at for at, count in enumerate(hits) if count >= 2 or (count and at in full[:2])]
+    likely = [
+        at for at, count in enumerate(name_counts) if count >= 2 or (count and at in full[:2])
+    ]
     asked = {at: len(_asked_names(options) & {*map(fold_name, grid[at])}) for at in likely}
-    for at in sorted(likely, key=lambda at: (-asked[at], hits[at] < 2)):
-        if not _recurs(grid, at, fold_name):
+    for at in sorted(likely, key=lambda at: (-asked[at], name_counts[at] < 2)):
+        if not _has_repeated_cell(grid, at, fold_name):
             return at, True
     first = full[0]
     if _header_height(grid[first:]) > 1 or _is_header(grid, first):
         return first, True
-    # With no header, a row that only leaves some cells empty is no title.
-    return next(
-        at for at, cells in enumerate(grid) if at == first or count_filled(cells) > 1
-    ), False
+    # With no header, a row that only leaves some cells empty is not a title.
+    return next((at for at in range(first) if count_filled(grid[at]) > 1), first), False
 
 
 def _is_header(grid: list[list[str]], index: int) -> bool:
@@ -111,7 +114,7 @@ def _is_header(grid: list[list[str]], index: int) -> bool:
         for at, cell in enumerate(grid[index])
     ]
     grid = [*grid[:index], names, *below]
-    return not any(map(is_number, names)) and not _recurs(grid, index, cell_pattern)
+    return not any(map(is_number, names)) and not _has_repeated_cell(grid, index, cell_pattern)
 
 
 def _header_height(grid: list[list[str]]) -> int:
@@ -147,8 +150,8 @@ def _asked_names(options: ReadOptions) -> set[str]:
     return {fold_name(name) for name in (options.text_column, options.label_column) if name}
 
 
-def _recurs(grid: list[list[str]], index: int, form: Callable[[str], str]) -> bool:
-    """Whether some cell of this row is common in its column, as no header's is."""
+def _has_repeated_cell(grid: list[list[str]], index: int, form: Callable[[str], str]) -> bool:
+    """Whether some cell of this row is common in its column, which a header's cell never is."""
     rest = [cells for cells in grid if cells != grid[index] and count_filled(cells) > 1]
     return any(
         name and sum(form(cells[at]) == name for cells in rest if cells[at:]) > len(rest) / 100
