@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from edgesent import BrokerError, Client, RequestError
-from edgesent_bench.contestants import bundled_texts
+from edgesent_bench.bundled import bundled_texts
 from edgesent_bench.processes import MOSQUITTO_HINT, free_port
 from support.mqtt import Caller
 from support.tools import output_of, require

@@ -122,6 +122,8 @@ def with_properties(properties):
     """Adds MQTT 5 properties to a CONNACK, for limits that Mosquitto has no setting for."""
 
     def rewrite(connack):
+        if connack[0] != 0x20:
+            return connack
         size = len(properties)
         return bytes([0x20, connack[1] + size, *connack[2:4], connack[4] + size]) + (
             properties + connack[5:]
@@ -143,7 +145,7 @@ def test_agent_and_doctor_follow_the_connack(
     cli, mosquitto, start_agent, keep, properties, options, status, message
 ):
     relay = keep(Relay(mosquitto.port))
-    relay.rewrite_connack = with_properties(properties)
+    relay.rewrite = with_properties(properties)
     doctor = cli("doctor", "--broker", relay.url, "--name", "kiosk", *options)
     assert (doctor.status, message in doctor.out) == (status, True)
     agent = start_agent(relay.url, *options, online=not status)
@@ -162,6 +164,21 @@ def test_the_agent_does_without_a_will_if_the_broker_takes_none(mosquitto, start
 def test_a_stock_mosquitto_loses_nothing_of_a_burst_of_20_000(start_broker):
     figures = json.loads(output_of(*EDGESENT, "soak", "burst", "--percent", 20, "--json"))
     assert (figures["requests"], figures["unanswered"], figures["passed"]) == (20_000, 0, True)
+
+
+@pytest.mark.parametrize("discarded", [1_200, 1_499], ids=["in the middle", "the last"])
+def test_a_request_that_the_broker_discarded_in_a_burst_is_fetched_again(
+    mosquitto, start_agent, keep, caller, discarded
+):
+    """Newer versions of Mosquitto do this when the socket is full."""
+    relay, is_first_try = keep(Relay(mosquitto.port)), lambda packet: packet[0] == 0x32
+    relay.rewrite = lambda p: b"" if is_first_try(p) and b'"id": %d,' % discarded in p else p
+    agent = start_agent(relay.url)
+    agent.freeze()
+    sent = [caller.send({"id": number, "text": "great"}) for number in range(1_500)]
+    sent[-1].wait_for_publish(60)
+    agent.thaw()
+    assert sorted(caller.reply()["id"] for _ in sent) == list(range(1_500))
 
 
 def test_status_gives_the_age_of_its_figures(cli, mosquitto, caller):

@@ -9,7 +9,7 @@ import threading
 
 from paho.mqtt import client as paho
 from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
+from paho.mqtt.properties import Properties, VariableByteIntegers
 
 
 class Caller:
@@ -56,7 +56,9 @@ class Relay:
     """Stands between an agent and its broker, so that a test can lose or cut their traffic."""
 
     def __init__(self, broker_port):
-        self.cut_on = self.swallow_from = self.rewrite_connack = None
+        self.cut_on = self.swallow_from = None
+        self.rewrite = lambda packet: packet
+        """Applied to each packet from the broker."""
         self.connections = 0
         self._broker = ("127.0.0.1", broker_port)
         self._server = socket.create_server(("127.0.0.1", 0))
@@ -78,15 +80,15 @@ class Relay:
                 threading.Thread(target=self._carry, args=[near], daemon=True).start()
 
     def _carry(self, agent):
-        swallowing, rewrite = False, self.rewrite_connack
+        swallowing, unsent = False, bytearray()
         with contextlib.suppress(OSError), agent, socket.create_connection(self._broker) as broker:
             while True:
                 source = select.select([agent, broker], [], [])[0][0]
                 if not (data := source.recv(1 << 20)):
                     return
                 if source is broker:
-                    agent.sendall(rewrite(data) if rewrite else data)
-                    rewrite = None
+                    unsent += data
+                    agent.sendall(b"".join(map(self.rewrite, _take_packets(unsent))))
                 elif self.cut_on and self.cut_on(data):
                     return
                 elif swallowing or (self.swallow_from and self.swallow_from in data):
@@ -94,3 +96,12 @@ class Relay:
                     self.swallowed.set()
                 else:
                     broker.sendall(data)
+
+
+def _take_packets(buffer):
+    while any(byte < 0x80 for byte in buffer[1:5]):  # the packet's length is complete
+        length, length_bytes = VariableByteIntegers.decode(buffer[1:5])
+        if (end := 1 + length_bytes + length) > len(buffer):
+            return
+        yield bytes(buffer[:end])
+        del buffer[:end]

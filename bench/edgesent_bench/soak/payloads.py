@@ -6,7 +6,7 @@ import string
 import orjson
 
 from edgesent.limits import MAX_REQUEST_BYTES, MAX_TEXT_CHARACTERS
-from edgesent_bench.contestants import bundled_texts
+from edgesent_bench.bundled import bundled_texts
 
 _TEXTS = bundled_texts("en").texts
 _ODD_VALUES = (

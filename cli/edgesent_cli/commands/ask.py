@@ -18,6 +18,6 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print_json(reply)
     else:
-        print(*map(describe_result, results), sep="\n")
+        print(*map(describe_result, results, texts), sep="\n")
     if failed := sum("error" in result for result in results):
         raise EdgesentError(f"{failed} of {len(results)} texts got no label")

@@ -1,4 +1,3 @@
-import signal
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -12,7 +11,6 @@ from edgesent_cli.console import print_json
 def run(arguments: Namespace) -> None:
     if unknown := set(arguments.trials) - TRIALS.keys():
         raise EdgesentError(f"there is no trial {min(unknown)!r}, only {', '.join(TRIALS)}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its processes end too
     failed = []
     for name in arguments.trials or TRIALS:
         started = time.monotonic()

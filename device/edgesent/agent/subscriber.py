@@ -9,7 +9,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from edgesent.agent.feature import Feature, Subscription
@@ -23,6 +23,7 @@ Routes = Sequence[tuple[Subscription, Feature]]
 # When its socket is full, Mosquitto 2.0.20 keeps `max_queued_messages` (1,000) unsent packets for a
 # client, and discards others (`packet__queue`). It sends those messages again only on a resume.
 _MOSQUITTO_QUEUE = 1_000
+_MAX_PACKET_ID = 65_535
 _QUIET_SECONDS = 0.5
 _RESUBSCRIBE_SECONDS = 2.0
 
@@ -59,19 +60,21 @@ class Subscriber:
         self._unacknowledged: deque[Delivery] = deque()
         self._before_resume: dict[int, Delivery] = {}
         self._resume_after = self._last_arrival = 0.0
+        self._has_gap = self._may_have_missed = False
+        self._last_packet_id = 0
         self._burst = 0
-        """The QoS 1 messages that have come with no long pause between them."""
+        """The number of messages that have come with no long pause between them."""
         self._open()
         self.can_defer = self._is_persistent and self.connection.capabilities.session_expiry != 0
 
     def receive(self) -> list[Delivery]:
         """The new messages. Each must be marked as done, or deferred, in the end."""
-        if not (messages := self.connection.take_messages()):
-            return []
-        now, deliveries = time.monotonic(), []
-        if now - self._last_arrival > _QUIET_SECONDS and self._burst < _MOSQUITTO_QUEUE:
+        now, messages, deliveries = time.monotonic(), self.connection.take_messages(), []
+        if messages:
+            self._last_arrival = now
+        elif now > self._last_arrival + _QUIET_SECONDS and not self.connection.is_paused:
+            self._may_have_missed |= self.can_defer and self._burst >= _MOSQUITTO_QUEUE
             self._burst = 0
-        self._last_arrival = now
         for message in messages:
             fingerprint = hash(message[:-1])  # without the DUP flag
             delivery = self._before_resume.pop(fingerprint, None) if message.is_duplicate else None
@@ -80,8 +83,10 @@ class Subscriber:
                 delivery = Delivery(message, feature, self, fingerprint, len(message.payload), now)
                 deliveries.append(delivery)
             if message.qos:
+                if self._follows_discarded(message.packet_id):
+                    self._unacknowledged.append(replace(delivery, state=State.DEFERRED))
                 self._unacknowledged.append(delivery)
-                self._burst += 1
+            self._burst += 1
         return deliveries
 
     def defer(self, delivery: Delivery, seconds: float = 0.0) -> None:
@@ -104,8 +109,7 @@ class Subscriber:
             if now > self._subscribed_at + _RESUBSCRIBE_SECONDS:  # it may have discarded the SUBACK
                 self._subscribe()
         elif not waiting:
-            is_over = now > self._last_arrival + _QUIET_SECONDS
-            if self._burst >= _MOSQUITTO_QUEUE and is_over and self.can_defer:
+            if self._may_have_missed:
                 self._resume()
         elif waiting[0].state is State.DEFERRED and has_room and now >= self._resume_after:
             self._resume()
@@ -120,9 +124,22 @@ class Subscriber:
     def abort(self) -> None:
         self.connection.abort()
 
+    def _follows_discarded(self, packet_id: int) -> bool:
+        """Mosquitto numbers its messages in order, so a gap in a burst shows a discarded one.
+
+        We must not acknowledge past it: ids are reused, and a later one would acknowledge it too.
+        A broker that numbers in another way shows its first gap early, and is not checked again.
+        """
+        last, self._last_packet_id = self._last_packet_id, packet_id
+        if self._has_gap or not last or packet_id == last % _MAX_PACKET_ID + 1:
+            return False
+        self._has_gap = True
+        return self.can_defer and self._burst >= _MOSQUITTO_QUEUE
+
     def _open(self) -> None:
         self.connection = self._connect(self._is_persistent)
-        self._burst = 0
+        self._burst = self._last_packet_id = 0
+        self._has_gap = self._may_have_missed = False
         self._subscribe()
 
     def _subscribe(self) -> None:

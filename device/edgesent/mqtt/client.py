@@ -78,7 +78,8 @@ class Client:
                         return reply
                     failure = None
                 except BrokerError as error:
-                    self.close()  # the other idle connections are probably lost too
+                    while channel := self._take_idle():  # these are probably lost too
+                        channel.connection.abort()
                     time.sleep(_RETRY_SECONDS if failure else 0)
                     failure, online = error, []
         raise failure or self._no_reply(bool(online))
@@ -96,7 +97,7 @@ class Client:
                 channel.send(request, Topics.of(name))
             reply = channel.receive(request["id"], deadline)
         except BaseException:
-            channel.connection.close()
+            channel.connection.abort()
             raise
         if len(self._idle) < _MAX_IDLE_CONNECTIONS:
             self._idle.append(channel)

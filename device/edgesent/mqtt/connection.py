@@ -186,9 +186,7 @@ class Connection:
     def close(self) -> None:
         """Send DISCONNECT, so that the broker does not publish the will."""
         with suppress(OSError):
-            self._client.flush()
-            self._client.disconnect()
-            self._client.flush()
+            self._client.disconnect_and_wait()
         self.abort()
 
     def abort(self) -> None:

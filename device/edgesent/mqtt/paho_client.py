@@ -6,6 +6,7 @@ fill its memory. docs/agent.md lists them under "The MQTT library", with the tes
 
 import io
 import socket
+import time
 from contextlib import suppress
 from ssl import SSLWantReadError, SSLWantWriteError
 from typing import Any
@@ -19,6 +20,7 @@ from edgesent.mqtt.packets import decode_publish
 
 _READ_BYTES = 1 << 15
 _MAX_MESSAGES_PER_READ = 512
+_CLOSE_SECONDS = 1.0
 # The rest of a longer packet is discarded as it arrives. What remains is still over the limit.
 _MAX_PACKET_BYTES = 2 * MAX_REQUEST_BYTES
 
@@ -83,6 +85,23 @@ class PahoClient(paho.Client):
                 break
         return total
 
+    def disconnect_and_wait(self) -> None:
+        """Wait for the broker to close its end, which shows that it has read all that we sent.
+
+        A new connection with the same client id could otherwise overtake our last packets.
+        """
+        if not (connection := self.socket()):
+            return
+        with _plain_socket(connection) as plain:
+            self.flush()
+            self.disconnect()
+            self.flush()
+            plain.shutdown(socket.SHUT_WR)
+            plain.settimeout(_CLOSE_SECONDS)
+            deadline = time.monotonic() + _CLOSE_SECONDS
+            while plain.recv(_READ_BYTES) and time.monotonic() < deadline:
+                pass
+
     def _sock_recv(self, bufsize: int) -> bytes:
         # Paho holds a whole packet, which may have 256 MB. `read` gives it one block at a time.
         if received := self._unread.read(bufsize):
@@ -105,6 +124,11 @@ class PahoClient(paho.Client):
 
 
 def _disable_nagle(_client: Any, _userdata: Any, connection: Any) -> None:
-    """Otherwise a reply waits 40 ms. Paho's WebSocket wrapper has no `setsockopt` of its own."""
-    with socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as duplicate:
-        duplicate.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    """Otherwise a reply waits 40 ms for the TCP acknowledgement of the packet before it."""
+    with _plain_socket(connection) as plain:
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def _plain_socket(connection: Any) -> socket.socket:
+    """A second handle on the TCP socket below TLS and WebSockets. It outlives paho's own."""
+    return socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM)

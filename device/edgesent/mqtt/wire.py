@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import orjson
 
 from edgesent.errors import RequestError
-from edgesent.limits import MAX_JSON_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS
+from edgesent.limits import MAX_JSON_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, is_too_deep
 
 if TYPE_CHECKING:
     from edgesent.prediction import Part, Result
@@ -137,21 +137,13 @@ _DECODER = json.JSONDecoder(
 def parse_json(text: str) -> Any:
     try:
         fields = _DECODER.decode(text.lstrip())
-        if text.count("{") + text.count("[") > MAX_JSON_DEPTH and _is_too_deep(fields):
+        if text.count("{") + text.count("[") > MAX_JSON_DEPTH and is_too_deep(fields):
             raise RecursionError
     except RecursionError:
         raise RequestError("too_large", f"JSON is nested over {MAX_JSON_DEPTH} deep") from None
     except json.JSONDecodeError as error:
         raise RequestError("bad_request", f"request is not valid JSON: {error}") from None
     return fields
-
-
-def _is_too_deep(value: object) -> bool:
-    level: list[Any] = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_JSON_DEPTH):
-        children = (c for v in level for c in (v.values() if isinstance(v, dict) else v))
-        level = [child for child in children if isinstance(child, dict | list)]
-    return bool(level)
 
 
 def _texts(fields: dict[str, Any]) -> list[Any]:
