@@ -12,7 +12,7 @@ from edgesent.mqtt.handshake import connect
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import Topics
 
-_STALLED_SECONDS = 30
+_STALLED_SECONDS = 120
 _MAX_UNCONFIRMED = 64
 
 

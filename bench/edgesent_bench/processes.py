@@ -19,7 +19,7 @@ from edgesent.errors import EdgesentError
 LOOPBACK = "127.0.0.1"
 MOSQUITTO_HINT = "`sudo apt install mosquitto mosquitto-clients`, or `brew install mosquitto`"
 
-_TIMEOUT_SECONDS = 60
+_TIMEOUT_SECONDS = 120
 
 
 def free_port() -> int:

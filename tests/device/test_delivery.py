@@ -10,7 +10,7 @@ import pytest
 
 from edgesent import Client
 from support.mqtt import Caller, Relay
-from support.tools import EDGESENT, output_of
+from support.tools import EDGESENT, output_of, wait_until
 
 both_protocols = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 
@@ -69,6 +69,15 @@ def test_an_outage_during_the_handshake_does_not_leave_it_on_3_1_1(mosquitto, st
     relay.cut_on = lambda _: relay.connections == 1
     assert "(MQTT 5)" in start_agent(relay.url).output()
     assert relay.connections == 5  # cut, the proof by 3.1.1, the probe, and then its two
+
+
+def test_a_late_answer_to_a_ping_is_no_fault_while_other_data_arrives(mosquitto, start_agent, keep):
+    relay, pings = keep(Relay(mosquitto.port)), []
+    pingresp, unrelated_puback = b"\xd0\0", b"\x40\2\0\1"
+    relay.rewrite = lambda p: (pings.append(p) or unrelated_puback) if p == pingresp else p
+    agent = start_agent(relay.url, "--keepalive", 2)
+    wait_until(lambda: len(pings) >= 6, 60)
+    assert "trying again" not in agent.output()
 
 
 def test_a_silent_broker_is_noticed(mosquitto, start_agent):

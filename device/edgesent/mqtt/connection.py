@@ -216,6 +216,8 @@ class Connection:
                 self._handle_pubacks()
 
     def keep_alive(self) -> None:
+        if self.is_paused:
+            self._client.count_as_alive()
         if self._refusal or self._client.socket() is None:
             raise self._loss()
         if (now := time.monotonic()) >= self._next_keepalive_check:

@@ -73,6 +73,7 @@ class PahoClient(paho.Client):
                 break
             if not received:
                 raise ConnectionResetError
+            self.count_as_alive()
             self._unread = io.BytesIO(received)
             while self.socket() and self._unread.tell() < len(received):
                 self.loop_read()
@@ -84,6 +85,10 @@ class PahoClient(paho.Client):
             if len(received) < _READ_BYTES and type(connection) is socket.socket:
                 break
         return total
+
+    def count_as_alive(self) -> None:
+        """Paho gives up on a late PINGRESP, which may be behind megabytes of other packets."""
+        self._ping_t, self._last_bytes_received = 0.0, time.monotonic()
 
     def disconnect_and_wait(self) -> None:
         """Wait for the broker to close its end, which shows that it has read all that we sent.
