@@ -2,24 +2,51 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import binom
 
 from edgesent.metrics import Reals, log_loss
 
 # The floor stops a small dev set with no mistakes from making every answer look certain.
 _TEMPERATURES = np.geomspace(0.5, 20, 200)
 _UNCERTAIN_SHARE = 0.15
-# How far the threshold may lie along the way from a blind guess to certainty.
-_THRESHOLD_RANGE = (0.2, 0.5)
+# How far a threshold may lie along the way from a blind guess to certainty.
+_THRESHOLD_RANGE, _TOPIC_THRESHOLD_RANGE = (0.2, 0.5), (0.05, 0.98)
+_MAX_UNCERTAIN_SHARE_OF_TOPICS, _RISK_OF_MORE = 0.19, 0.15
+_MAX_THRESHOLD_FOR_ACCURACY = 0.95
 
 
 def fit_temperature(truth: ArrayLike, logits: Reals) -> float:
-    """The divisor of the logits that gives the least log loss. It changes no label."""
+    """Temperature scaling (Guo et al. 2017): the divisor of the logits with the least log loss."""
     return round(float(min(_TEMPERATURES, key=lambda t: log_loss(truth, logits / t))), 3)
 
 
 def fit_threshold(scores: Reals) -> float:
     """The confidence below which the least sure dev texts lie."""
-    guess = 1 / scores.shape[1]
-    lowest, highest = (guess + part * (1 - guess) for part in _THRESHOLD_RANGE)
     threshold = np.quantile(scores.max(axis=1), _UNCERTAIN_SHARE)
+    return _clipped(threshold, scores.shape[1], _THRESHOLD_RANGE)
+
+
+def fit_topic_threshold(scores: Reals, readable: ArrayLike) -> float:
+    """As high as the texts of known topics allow, so that those of no topic fall below it.
+
+    It is a tolerance limit (Wilks 1941), so a small dev set gives a cautious threshold.
+    """
+    confidences = np.sort(scores.max(axis=1) * np.asarray(readable))
+    rank = int(binom.ppf(_RISK_OF_MORE, len(scores), _MAX_UNCERTAIN_SHARE_OF_TOPICS))
+    threshold = confidences[rank - 1] if rank else 0
+    return _clipped(threshold, scores.shape[1], _TOPIC_THRESHOLD_RANGE)
+
+
+def fit_threshold_for_accuracy(scores: Reals, truth: ArrayLike, min_accuracy: float) -> float:
+    """The lowest confidence above which the dev rows are at least this accurate."""
+    order = np.argsort(-scores.max(axis=1))
+    is_right = (scores.argmax(axis=1) == truth)[order]
+    accuracies = is_right.cumsum() / np.arange(1, len(order) + 1)
+    accurate_enough = scores.max(axis=1)[order][accuracies >= min_accuracy]
+    return round(float(accurate_enough.min(initial=_MAX_THRESHOLD_FOR_ACCURACY)), 3)
+
+
+def _clipped(threshold: float, labels: int, limits: tuple[float, float]) -> float:
+    guess = 1 / labels
+    lowest, highest = (guess + part * (1 - guess) for part in limits)
     return round(float(np.clip(threshold, lowest, highest)), 3)

@@ -3,29 +3,43 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from edgesent import __version__, modelfile
 from edgesent.classifier import Classifier
 from edgesent.engine import Engine
 from edgesent.files import write_atomically
-from edgesent.metrics import evaluate, softmax
-from edgesent_convert.calibration import fit_temperature, fit_threshold
+from edgesent.metrics import Reals, evaluate, softmax
+from edgesent_convert.calibration import (
+    fit_temperature,
+    fit_threshold,
+    fit_threshold_for_accuracy,
+    fit_topic_threshold,
+)
 from edgesent_convert.graph import build_graph
 from edgesent_convert.verification import check_agreement, make_probes
 from edgesent_train.batching import Encoded
 from edgesent_train.history import best_epoch
 from edgesent_train.network import Network
 from edgesent_train.run import Run
+from edgesent_train.task import Task
+from edgesent_train.weights import SelectionHead
 
 
 def export(
-    run: Run, out: Path, quantization: str = "int8", name: str | None = None
+    run: Run,
+    out: Path,
+    quantization: str = "int8",
+    name: str | None = None,
+    min_accuracy: float | None = None,
 ) -> modelfile.ModelFile:
-    """Nothing is written unless the file passes every check. Test data only reports."""
+    """Nothing is written unless the file passes every check. Test data only reports.
+
+    With `min_accuracy`, the threshold makes the answers that are not uncertain that accurate.
+    """
     weights, tokenizer = run.weights_to_export(), run.tokenizer()
-    splits = {
-        part: Encoded.of(rows, tokenizer, run.labels) for part, rows in run.held_out().items()
-    }
+    examples, history = run.held_out(), run.history()
+    splits = {part: Encoded.of(rows, tokenizer, run.labels) for part, rows in examples.items()}
     network = Network.from_weights(weights)
     logits = {part: network.logits(split.sequences) for part, split in splits.items()}
 
@@ -33,7 +47,18 @@ def export(
     graph = build_graph(weights, temperature, int8=quantization == "int8")
     engine = Engine(graph, weights.window)
     scores = {part: np.array(engine.score_many(split.sequences)) for part, split in splits.items()}
-    check_agreement(splits["dev"].truth, softmax(logits["dev"] / temperature), scores["dev"])
+    dev, expected = splits["dev"], softmax(logits["dev"] / temperature)
+    if weights.selection:
+        expected = _selected(expected, network.summaries(dev.sequences), weights.selection)
+    check_agreement(dev.truth, expected, scores["dev"])
+
+    if min_accuracy:
+        threshold = fit_threshold_for_accuracy(scores["dev"], dev.truth, min_accuracy)
+    elif run.data.get("task") in (Task.TOPICS, Task.COMPLAINTS):
+        readable = [tokenizer.encode(text).readable for text in examples["dev"].texts]
+        threshold = fit_topic_threshold(scores["dev"], readable)
+    else:
+        threshold = fit_threshold(scores["dev"])
 
     held_out = {}
     for part, split in splits.items():
@@ -49,7 +74,7 @@ def export(
         labels=list(run.labels),
         quantization=quantization,
         temperature=temperature,
-        threshold=fit_threshold(scores["dev"]),
+        threshold=threshold,
         provenance={
             "made_by": f"edgesent {__version__}",
             "data": run.data,
@@ -58,7 +83,7 @@ def export(
             "embedding_width": weights.embedding.shape[1],
             "parameters": weights.parameters(),
             "seed": run.settings.seed,
-            "epoch": best_epoch(run.history(), run.settings.keep_last).epoch,
+            "epoch": best_epoch(history, run.settings.keep_last).epoch if history else 0,
             "held_out": held_out,
         },
         probes=make_probes(engine, tokenizer),
@@ -70,3 +95,8 @@ def export(
     Classifier(file)  # the checks that a device will make
     write_atomically(out, file.contents)
     return file
+
+
+def _selected(scores: Reals, summaries: Reals, head: SelectionHead) -> Reals:
+    guess = 1 / scores.shape[1]
+    return np.asarray(guess + expit(summaries @ head.kernel + head.bias) * (scores - guess))

@@ -11,7 +11,7 @@ import numpy as np
 from edgesent.engine import head_signature, layer_signature
 from edgesent_convert.flatbuffer import Graph, Matrix, Model, Tensor
 from edgesent_convert.quantization import INT8_MAX, quantize, quantize_along
-from edgesent_train.weights import Floats, Layer, Weights
+from edgesent_train.weights import Floats, Layer, SelectionHead, Weights
 
 # An LSTM's output lies between -1 and 1. As int8 it takes a quarter of the memory between layers.
 _OUTPUT_SCALE = 1 / INT8_MAX
@@ -35,7 +35,8 @@ def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
             stage.lstm(x, layer, batch)
         stage = _Stage(model.signature(head_signature(batch)), int8)
         x = stage.receive((batch, len(weights.head_kernel)))
-        stage.score(x, weights.head_kernel / temperature, weights.head_bias / temperature)
+        y = stage.score(x, weights.head_kernel / temperature, weights.head_bias / temperature)
+        stage.graph.output("y", stage.select(x, y, weights.selection) if weights.selection else y)
     return model.serialize()
 
 
@@ -86,13 +87,18 @@ class _Stage:
         g.output("y", g.quantize(y, _OUTPUT_SCALE) if self.int8 else y)
         g.output("next_state", g.concatenate([hidden, cell], 0))
 
-    def score(self, x: Tensor, kernel: Floats, bias: Floats) -> None:
+    def score(self, x: Tensor, kernel: Floats, bias: Floats) -> Tensor:
         g = self.graph
         if len(bias) == 1:
             logits = self._affine(x, np.hstack([-kernel, kernel]), np.hstack([-bias, bias]))
-            g.output("y", g.sigmoid(logits))
-        else:
-            g.output("y", g.softmax(self._affine(x, kernel, bias)))
+            return g.sigmoid(logits)
+        return g.softmax(self._affine(x, kernel, bias))
+
+    def select(self, x: Tensor, scores: Tensor, head: SelectionHead) -> Tensor:
+        g, labels = self.graph, scores.shape[1]
+        selected = g.sigmoid(self._affine(x, *(np.tile(part, labels) for part in head)))
+        guess = np.full(labels, 1 / labels, np.float32)
+        return g.add(g.multiply(g.add(scores, g.constant(-guess)), selected), g.constant(guess))
 
     def _affine(self, x: Tensor, kernel: Floats, bias: Floats) -> Tensor:
         g = self.graph

@@ -7,7 +7,12 @@ from edgesent import Classifier, ModelError, modelfile
 from edgesent.engine import Engine
 from edgesent.metrics import softmax
 from edgesent_convert import graph as graph_module
-from edgesent_convert.calibration import fit_temperature, fit_threshold
+from edgesent_convert.calibration import (
+    fit_temperature,
+    fit_threshold,
+    fit_threshold_for_accuracy,
+    fit_topic_threshold,
+)
 from edgesent_convert.flatbuffer import Matrix
 from edgesent_convert.graph import build_graph
 from edgesent_convert.quantization import quantize, quantize_along
@@ -51,7 +56,8 @@ def test_the_shipped_graph_has_builtin_ops_int8_matrices_and_no_variables():
             if code in (ops.BATCH_MATMUL, ops.GATHER):
                 matrices.append(subgraph.tensors[operator.inputs[int(code == ops.BATCH_MATMUL)]])
     assert {matrix.type for matrix in matrices} == {schema.TensorType.INT8}
-    assert [19_000, 40] in [matrix.shape.tolist() for matrix in matrices]
+    embedding = Run.find("en").weights().embedding
+    assert embedding.shape in [tuple(matrix.shape) for matrix in matrices]
 
 
 def test_xnnpack_takes_the_first_layer_in_one_piece():
@@ -135,3 +141,20 @@ def test_calibration_recovers_a_known_temperature():
     assert fit_temperature(truth, 3 * logits) == pytest.approx(3, rel=0.05)
     confidence = softmax(logits).max(axis=1)
     assert (confidence < fit_threshold(softmax(logits))).mean() == pytest.approx(0.15, abs=0.02)
+
+
+@pytest.mark.parametrize(("rows", "least"), [(40, 0.1), (2000, 0.17)])
+def test_a_topic_threshold_seldom_makes_a_fifth_of_known_texts_uncertain(rows, least):
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(100):
+        confidences = rng.uniform(0.5, 1, rows)
+        threshold = fit_topic_threshold(np.stack([confidences, 1 - confidences], 1), [True] * rows)
+        shares.append(2 * (threshold - 0.5))
+    assert np.quantile(shares, 0.85) <= 0.2
+    assert np.mean(shares) > least
+
+
+@pytest.mark.parametrize(("accuracy", "threshold"), [(1.0, 0.8), (0.75, 0.6), (0.5, 0.55)])
+def test_a_threshold_for_an_accuracy_is_the_lowest_that_gives_it(accuracy, threshold):
+    scores = np.array([[1 - score, score] for score in (0.9, 0.8, 0.7, 0.6, 0.55)])
+    assert fit_threshold_for_accuracy(scores, [1, 1, 0, 1, 0], accuracy) == threshold

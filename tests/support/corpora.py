@@ -27,6 +27,20 @@ def make_reviews(words, rows, seed=0):
         yield {"text": " ".join(text), "label": label}
 
 
+def make_complaints(rows, seed=0):
+    """Rows whose label is the thing complained of."""
+    chooser = random.Random(seed)
+    faults = ["terrible", "awful", "disgusting", "horrible", "a disgrace", "very disappointing"]
+    times = ["today", "on Monday", "again", "last night", "this morning", "at lunch", "as usual"]
+    for _ in range(rows):
+        thing, owner = (
+            chooser.choice(["coffee", "toilet", "waiter"]),
+            chooser.choice(["The", "Our"]),
+        )
+        text = f"{owner} {thing} was {chooser.choice(faults)} {chooser.choice(times)}"
+        yield {"text": text, "label": thing}
+
+
 def write_json_lines(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path

@@ -6,26 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgesent.classifier import Classifier, score_rows
 from edgesent.examples import Examples
-from edgesent.labels import class_indices, name_classes
+from edgesent.labels import SENTIMENTS
 from edgesent.tokenizer import MAX_WORD_LENGTH, Tokenizer, split_words
 from edgesent_train.corpus import Corpus
 from edgesent_train.initialization import Initialization
 from edgesent_train.privacy import allowed_words
 from edgesent_train.run import SHIPPED, Run
 from edgesent_train.settings import Settings
+from edgesent_train.task import sample_of, sentiment_words
 
-_SAMPLE_SIZE = 2000
 # Other languages in the same script share many short words with a model's own.
 _MIN_KNOWN_SHARE = 0.65
-_MIN_GAP = 0.15
 _MAX_NEW_WORDS = 1000
+_NEW_LABEL_BIAS = 1.0
 
 
-def shipped_run_for(texts: Sequence[str]) -> Run | None:
+def shipped_run_for(examples: Examples) -> Run | None:
     """The shipped model that knows most of these texts' words, if any does."""
-    sample = texts[:: -(-len(texts) // _SAMPLE_SIZE)]
+    sample = sample_of(examples).texts
     words = [word for text in sample for word in split_words(text) if word.isalpha()]
 
     def known(run: Run) -> int:
@@ -36,18 +35,18 @@ def shipped_run_for(texts: Sequence[str]) -> Run | None:
     return best if count >= _MIN_KNOWN_SHARE * len(words) else None
 
 
-def own_classes(train: Examples) -> tuple[str, ...]:
-    """A 1 may mean "complaint". It becomes "positive" only if a shipped model reads it so."""
-    classes, as_typed = name_classes(train.labels), name_classes(train.labels, False)
-    if classes == as_typed:
-        return classes
-    sample = train.select(list(range(0, len(train), -(-len(train) // _SAMPLE_SIZE))))
-    if run := shipped_run_for(sample.texts):
-        scores = score_rows(Classifier.load(run.folder.name).predict_many(sample.texts))[:, 1]
-        is_one = np.array(class_indices(sample.labels, classes), bool)
-        if 0 < is_one.mean() < 1 and scores[is_one].mean() - scores[~is_one].mean() > _MIN_GAP:
-            return classes
-    return as_typed
+def matching_outputs(classes: Sequence[str], labels: Sequence[str]) -> list[list[int]] | None:
+    """For each class, the outputs of a model with these labels from which it should start."""
+    if tuple(classes) == tuple(labels):
+        return [[output] for output in range(len(labels))]
+    wanted, offered = sentiment_words(classes) or {}, sentiment_words(labels) or {}
+    outputs = {sentiment: labels.index(label) for label, sentiment in offered.items()}
+    # Grades such as "good" and "very good" share a sentiment, and need a head of their own.
+    is_one_to_one = len(set(wanted.values())) == len(classes) and len(outputs) == len(labels)
+    if not (is_one_to_one and outputs.keys() >= set(SENTIMENTS)):
+        return None
+    between = [outputs[sentiment] for sentiment in SENTIMENTS]
+    return [[outputs[wanted[name]]] if wanted[name] in outputs else between for name in classes]
 
 
 def settings_to_adapt(trained: Settings) -> Settings:
@@ -70,8 +69,13 @@ def initialization_from(parent: Run, corpus: Corpus) -> Initialization:
     weights, tokenizer = parent.weights(), parent.tokenizer()
     words = _new_words(corpus.train.texts, tokenizer)
     rows = [weights.embedding[tokenizer.encode(word).ids].mean(axis=0) for word in words]
-    weights = replace(weights, embedding=np.vstack([weights.embedding, *rows]))
-    if corpus.classes != parent.labels:
+    weights = replace(weights, embedding=np.vstack([weights.embedding, *rows]), selection=None)
+    if outputs := matching_outputs(corpus.classes, parent.labels):
+        weights = weights.with_outputs(outputs)
+        if len(outputs) > 2:
+            # A sentiment that the parent lacks starts by winning wherever the parent hesitates.
+            weights.head_bias[[len(sources) > 1 for sources in outputs]] += _NEW_LABEL_BIAS
+    else:
         weights = weights.with_blank_head(len(corpus.classes))
     return Initialization(
         parent.folder.resolve().name, [*tokenizer.pieces, *words], weights=weights

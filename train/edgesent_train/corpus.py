@@ -18,6 +18,7 @@ from edgesent.tables import ReadOptions
 from edgesent.tokenizer import split_words
 from edgesent_train.softlabels import SoftLabels, read_soft_labels
 from edgesent_train.sources import load_splits
+from edgesent_train.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class Corpus:
     test: Examples
     taught: SoftLabels
     """Texts that a teacher model labelled, for distillation."""
+    task: Task | None = None
+    """What the labels stand for, if `build` has judged that."""
 
     def fingerprint(self) -> str:
         labelled = map(as_stored, (self.train, self.dev, self.test))

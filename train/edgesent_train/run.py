@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from edgesent.errors import ModelError
 from edgesent.examples import Examples
 from edgesent.files import write_atomically, write_json
-from edgesent.formats import migrate
+from edgesent.formats import Migration, migrate
 from edgesent.tokenizer import Tokenizer
 from edgesent_train.bag_of_words import BagOfWords
 from edgesent_train.corpus import Corpus, as_stored
@@ -25,7 +25,9 @@ from edgesent_train.settings import Settings
 from edgesent_train.vocabulary import learn_vocabulary
 from edgesent_train.weights import Floats, Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 2 may have a selection head, a gate in the bag of words, and no epochs. 1 has none of them.
+_MIGRATIONS: tuple[Migration, ...] = (lambda stored: stored,)
 SHIPPED = Path(__file__).with_name("shipped")
 
 
@@ -44,6 +46,8 @@ class Run:
         rows = {split: len(getattr(corpus, split)) for split in ("train", "dev", "test", "taught")}
         data: dict[str, Any] = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
         data["started_from"] = initial.name
+        if corpus.task:
+            data["task"] = corpus.task.value
         run = cls(folder, settings, corpus.classes, data)
         if (folder / "settings.json").exists():
             run._check_continues(cls.open(folder))
@@ -74,7 +78,9 @@ class Run:
         if not (folder / "settings.json").is_file():
             raise ModelError(f"{folder} is not a run folder; `edgesent train` makes one")
         with reading(folder / "settings.json") as contents:
-            stored = migrate(orjson.loads(contents), f"{folder} is a run folder", FORMAT_VERSION)
+            stored = migrate(
+                orjson.loads(contents), f"{folder} is a run folder", FORMAT_VERSION, _MIGRATIONS
+            )
             settings = Settings(**stored["settings"])
             settings = replace(settings, units=tuple(settings.units))
             return cls(folder, settings, tuple(stored["labels"]), stored["data"])
@@ -137,12 +143,15 @@ class Run:
             arrays = dict(np.load(io.BytesIO(contents)))
             return self.history()[: int(arrays.pop("epochs"))], list(arrays.values())
 
-    def save_epoch(
-        self, history: Sequence[Epoch], state: Sequence[NDArray[Any]], best: Weights | None
-    ) -> None:
+    def save_weights(self, history: Sequence[Epoch], best: Weights | None) -> None:
         if best is not None:
             write_arrays(self.folder / "weights.npz", best.to_arrays())
         write_json(self.folder / "history.json", {"format": FORMAT_VERSION, "epochs": history})
+
+    def save_epoch(
+        self, history: Sequence[Epoch], state: Sequence[NDArray[Any]], best: Weights | None
+    ) -> None:
+        self.save_weights(history, best)
         # Last, so that an epoch counts as done only when all of it is on disk.
         numbered = {str(position): array for position, array in enumerate(state)}
         write_arrays(self.folder / "checkpoint.npz", {"epochs": len(history), **numbered})

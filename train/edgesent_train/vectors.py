@@ -11,6 +11,8 @@ from edgesent.files import write_atomically
 from edgesent.tokenizer import MAX_WORD_LENGTH, split_words
 from edgesent_train.weights import Floats
 
+SHIPPED_VECTORS, SHIPPED_WIDTH = Path(__file__).with_name("word_vectors"), 128
+
 _MAX_WORDS = 30_000
 _WIDTH_OF_VIEW = 96
 
@@ -22,15 +24,27 @@ def commonest_words(texts: Iterable[str]) -> list[str]:
 
 def reduce_dimensions(views: Floats) -> Floats:
     """The principal components of each view of the words, side by side and of similar scale."""
-    parts = []
-    for view in views:
-        centred = view - view.mean(axis=0)
-        axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, : -_WIDTH_OF_VIEW - 1 : -1]
-        components = centred @ axes
-        # Partial whitening: a few directions would otherwise dominate the rest.
-        components /= np.sqrt(components.std(axis=0)) + 1e-6
-        parts.append(components / (components.std() or 1.0))
-    return np.hstack(parts)
+    return np.hstack([principal_components(view, _WIDTH_OF_VIEW) for view in views])
+
+
+def principal_components(vectors: Floats, width: int) -> Floats:
+    centred = vectors - vectors.mean(axis=0)
+    components = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, : -width - 1 : -1]
+    # Partial whitening: a few directions would otherwise dominate the rest.
+    components /= np.sqrt(components.std(axis=0)) + 1e-6
+    return np.asarray(components / (components.std() or 1.0))
+
+
+def shipped_vectors(pieces: Sequence[str]) -> Floats:
+    """A row for each piece, of zeros where there is no vector. The languages share no word."""
+    table = np.zeros((len(pieces), SHIPPED_WIDTH), np.float32)
+    rows = {piece: row for row, piece in enumerate(pieces)}
+    for path in sorted(SHIPPED_VECTORS.glob("*.npz")):
+        with np.load(path) as stored:
+            for word, vector in zip(stored["words"].tolist(), stored["vectors"], strict=True):
+                if word in rows:
+                    table[rows[word]] = vector
+    return table
 
 
 def write_vectors(path: Path, words: Sequence[str], vectors: Floats) -> None:

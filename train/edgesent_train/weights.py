@@ -1,11 +1,13 @@
 """A trained network as plain arrays, which is all that exporting needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgesent.metrics import logit_a_label
 from edgesent.plan import Window
 
 Floats = NDArray[np.float32]
@@ -27,6 +29,16 @@ class Layer:
         return int(self.recurrent.shape[1])
 
 
+class SelectionHead(NamedTuple):
+    """The logit of a text belonging to any label at all (Geifman and El-Yaniv 2019).
+
+    As its sigmoid falls, the scores move towards a blind guess, so the answer becomes uncertain.
+    """
+
+    kernel: Floats
+    bias: Floats
+
+
 @dataclass(frozen=True)
 class Weights:
     embedding: Floats
@@ -35,11 +47,14 @@ class Weights:
     """One column for two labels (a sigmoid), else one a label (a softmax)."""
     head_bias: Floats
     window: Window
+    selection: SelectionHead | None = None
 
     def to_arrays(self) -> dict[str, Floats]:
         arrays = {"embedding": self.embedding}
         for depth, layer in enumerate(self.layers):
             arrays |= {f"layer{depth}_{name}": array for name, array in vars(layer).items()}
+        if self.selection:
+            arrays["selection_kernel"], arrays["selection_bias"] = self.selection
         return arrays | {"head_kernel": self.head_kernel, "head_bias": self.head_bias}
 
     @classmethod
@@ -48,7 +63,17 @@ class Weights:
             Layer(*(arrays[f"layer{depth}_{name}"] for name in ("kernel", "recurrent", "bias")))
             for depth in range(sum(name.endswith("_recurrent") for name in arrays))
         )
-        return cls(arrays["embedding"], layers, arrays["head_kernel"], arrays["head_bias"], window)
+        head, selection = (arrays["head_kernel"], arrays["head_bias"]), None
+        if "selection_kernel" in arrays:
+            selection = SelectionHead(arrays["selection_kernel"], arrays["selection_bias"])
+        return cls(arrays["embedding"], layers, *head, window, selection)
+
+    def with_outputs(self, outputs: Sequence[Sequence[int]]) -> "Weights":
+        """Each new label's logit is the mean of some old ones, which `outputs` lists."""
+        old = logit_a_label(np.vstack([self.head_kernel, self.head_bias]))
+        new = np.column_stack([old[:, sources].mean(axis=1) for sources in outputs])
+        head = (np.diff(new) if len(outputs) == 2 else new).astype(np.float32)
+        return replace(self, head_kernel=head[:-1], head_bias=head[-1])
 
     def with_blank_head(self, labels: int) -> "Weights":
         kernel = np.zeros((len(self.head_kernel), 1 if labels == 2 else labels), np.float32)

@@ -11,3 +11,4 @@ if [ $# -gt 1 ]; then python -m recipes.en --data "$2"; fi
 edgesent bench --data "$data" --rounds 7 --out "$result" --force
 edgesent report "$result" --out runs/study.html --force
 edgesent report "$result" --out docs/accuracy-and-time.svg --force
+python -m recipes.speed_tables
