@@ -2,8 +2,7 @@
 
 import argparse
 import random
-import subprocess
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,9 @@ from edgesent.labels import class_indices
 from edgesent.metrics import evaluate
 from edgesent.tables import ReadOptions
 from edgesent_bench.peers import fasttext
-from edgesent_bench.results import RECORDS
+from edgesent_bench.records import RECORDS
 from edgesent_train.corpus import identity, load_corpus
+from edgesent_workflows import build
 from recipes.steps import run
 
 _SIZES, _MAX_TEST_ROWS = (500, 2500), 2500
@@ -40,20 +40,24 @@ def recipe(arguments: argparse.Namespace) -> None:
     write_json(RECORDS / "adapting.json", record)
 
 
+def write_splits(
+    folder: Path, train: Sequence[tuple[str, str]], test: Sequence[tuple[str, str]]
+) -> Path:
+    for split, rows in {"train": train, "test": test}.items():
+        lines = (orjson.dumps({"text": text, "label": label}) for text, label in rows)
+        write_atomically(folder / "data" / f"{split}.jsonl", b"\n".join(lines))
+    return folder / "data"
+
+
 def _try(examples: Examples, size: int, folder: Path) -> dict[str, float]:
-    """Each contestant's macro-F1. The dev rows come out of `size`."""
+    """Each method's macro-F1. The dev rows come out of `size`."""
     pairs = zip(examples.texts, examples.labels, strict=True)
-    rows = list({identity(text): {"text": text, "label": label} for text, label in pairs}.values())
+    rows = list({identity(text): (text, label) for text, label in pairs}.values())
     random.Random(0).shuffle(rows)
     tested = min(_MAX_TEST_ROWS, len(rows) - max(_SIZES))
-    data, built = folder / "data", folder / "built"
-    for split, part in {"test": rows[:tested], "train": rows[tested:][:size]}.items():
-        write_atomically(data / f"{split}.jsonl", b"\n".join(map(orjson.dumps, part)))
-    if not built.exists():
-        command: list[str | Path] = [sys.executable, "-m", "edgesent_cli", "build", data]
-        subprocess.run([*command, "--out", built], check=True)
-    results = orjson.loads((built / "report.json").read_bytes())["results"]
-    figures = {result["name"]: result["macro_f1"] for result in results}
+    data = write_splits(folder, rows[tested:][:size], rows[:tested])
+    results = build(data, folder / "built", force=True).report.results
+    figures = {result.name: result.macro_f1 for result in results}
     figures["fastText"] = _fasttext(data, folder)
     return {"test rows": tested} | {name: round(f1, 4) for name, f1 in figures.items()}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from edgesent import modelfile
 from edgesent.files import write_json
 from edgesent.tables import ReadOptions
-from edgesent_bench.contestants import BUNDLED_MODELS
-from edgesent_bench.results import RECORDS
+from edgesent_bench.bundled import BUNDLED_MODELS
+from edgesent_bench.records import RECORDS
 from edgesent_train.corpus import Corpus, load_corpus
 from edgesent_train.initialization import Initialization
 from edgesent_train.run import Run

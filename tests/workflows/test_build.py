@@ -1,21 +1,14 @@
 import json
 import random
 
-import numpy as np
 import pytest
 
-from edgesent import Classifier
-from edgesent.engine import Engine
-from edgesent.examples import Examples
-from edgesent.metrics import softmax
+from edgesent import Classifier, EdgesentError
 from edgesent.tables import ReadOptions
-from edgesent_convert.graph import build_graph
 from edgesent_train import train
-from edgesent_train.adapting import own_classes, shipped_run_for
-from edgesent_train.bag_of_words import BagOfWords
 from edgesent_train.corpus import identity, load_corpus
-from recipes.sources import cases
-from support.corpora import SENTIMENT_WORDS, make_reviews, random_weights, write_json_lines
+from edgesent_workflows import build, convert
+from support.corpora import SENTIMENT_WORDS, make_complaints, make_reviews, write_json_lines
 
 TOPICS = {"Billing": ["invoice", "xr7fee"], "<i>Parcel</i>": ["courier"], "Repair": ["hinge"]}
 
@@ -59,6 +52,8 @@ def test_wrong_labels_head_the_mistakes_beside_the_shipped_model(cli, tmp_path):
     report = json.loads((tmp_path / "mine/report.json").read_text())
     assert report["results"][1]["name"] == "the shipped en model"
     assert report["mistakes"][0]["text"] == "great, so kind"
+    assert report["mistakes"][0]["row"] == 41
+    assert "Row 41: " in (tmp_path / "mine/report.html").read_text("utf-8")
 
 
 def test_another_language_trains_from_scratch(cli, tmp_path):
@@ -72,27 +67,38 @@ def test_another_language_trains_from_scratch(cli, tmp_path):
     assert Classifier.load(tmp_path / "mine/model.tflite").predict("это плохо").label == "нет"
 
 
+def test_a_model_of_complaints_is_uncertain_of_praise_and_of_other_subjects(tmp_path):
+    secret = "The waiter was rude about my password zqxwombat and my account 4417123456789113"
+    rows = [*make_complaints(400), *[{"text": f"{n}: {secret}", "label": "waiter"} for n in "123"]]
+    built = build(write_json_lines(tmp_path / "a.jsonl", rows), tmp_path / "mine")
+    assert built.report.verdict.startswith("Your model is good enough to use.")
+    classifier = Classifier.load(built.model_path)
+
+    known = list(make_complaints(100, seed=1))
+    answers = classifier.predict_many(row["text"] for row in known)
+    assert [answer.label for answer in answers] == [row["label"] for row in known]
+    assert sum(answer.uncertain for answer in answers) <= 20
+    others = ["Our coffee was wonderful today", "The waiter was lovely", "The parking was awful"]
+    assert [answer.uncertain for answer in classifier.predict_many(others)] == [True] * 3
+
+    stored = str(classifier.file.metadata)
+    assert "zqxw" not in stored
+    assert "441712" not in stored
+    again = convert(built.run_folder, tmp_path / "mine.tflite")
+    assert again.contents == built.model_path.read_bytes()
+
+
 @pytest.mark.parametrize(
-    ("texts", "language"),
+    ("arguments", "cause"),
     [
-        ([text for rows in cases("en").values() for text, _ in rows], "en"),
-        ([text for rows in cases("zh").values() for text, _ in rows], "zh"),
-        (["Le service est lent et la chambre était sale", "Un accueil très aimable, merci"], None),
-        (["La comida llegó fría y el camarero no vino", "Muy buen trato, volveremos"], None),
-        (["Das Paket kam zu spät und war beschädigt", "Wir sind sehr zufrieden"], None),
-        (["店員さんがとても親切でした", "料理が冷めていて残念です"], None),
+        ({"epochs": 0}, "1 or more"),
+        ({"architecture": "round"}, "one of the architectures"),
+        ({"architecture": "normal", "parent": "en"}, "give a parent, or"),
     ],
 )
-def test_the_language_chooses_the_start(texts, language):
-    run = shipped_run_for(texts)
-    assert (run and run.folder.name) == language
-
-
-@pytest.mark.parametrize(("one", "classes"), [(1, ("negative", "positive")), (0, ("0", "1"))])
-def test_a_1_is_positive_only_if_it_reads_so(one, classes):
-    rows = list(make_reviews(SENTIMENT_WORDS, 60))
-    labels = [str(int(row["label"] == one)) for row in rows]
-    assert own_classes(Examples([row["text"] for row in rows], labels)) == classes
+def test_bad_arguments_from_python_are_named(reviews, tmp_path, arguments, cause):
+    with pytest.raises(EdgesentError, match=cause):
+        build(reviews, tmp_path / "mine", **arguments)
 
 
 def test_no_text_is_in_two_of_the_three_splits(tmp_path):
@@ -128,19 +134,3 @@ def test_an_interruption_leaves_nothing(cli, reviews, tmp_path, monkeypatch):
     monkeypatch.setattr(train, "fit", interrupt)
     assert cli("build", reviews, "--out", tmp_path / "a" / "mine").status == 130
     assert list(tmp_path.iterdir()) == []
-
-
-@pytest.mark.parametrize(("units", "labels"), [((9, 6, 3), 4), ((5,), 2)])
-def test_a_tally_adds_its_words_to_the_networks_logits(units, labels):
-    weights, rng = random_weights(units, labels), np.random.default_rng(0)
-    outputs = len(weights.head_bias)
-    words, head = rng.normal(0, 0.02, (50, 2)), rng.normal(0, 10, (2, outputs))
-    bag = BagOfWords(*(np.float32(part) for part in (words, head, np.ones(outputs), 0.25)))
-    ids = rng.integers(2, 50, 30).tolist()
-
-    def scores(of):
-        return np.array(Engine(build_graph(of, 1.0, int8=False), of.window).score(ids))
-
-    summed = np.pad(words[ids].sum(axis=0) @ head + 1, (labels - outputs, 0))
-    expected = softmax(np.array([0.75 * np.log(scores(weights)) + 0.25 * summed]))[0]
-    np.testing.assert_allclose(scores(bag.added_to(weights)), expected, atol=0.01)

@@ -18,13 +18,16 @@ from edgesent_train.settings import ARCHITECTURES, Settings, Shape
 def add_commands(command: AddCommand) -> None:
     build = command("build", "make your own model from labelled texts, and say whether it helped")
     build.add_argument("data", metavar="DATA", help=DATA_HELP)
-    add_out(build, "the folder for the model and its report", "DIR")
+    outputs = ("model.tflite", "report.html", "report.json", "run")
+    add_out(build, "the folder for the model and its report", "DIR", replaces=outputs)
     start = build.add_mutually_exclusive_group()
     start.add_argument(
         "--from", dest="parent", metavar="RUN", help="en, zh or a run (default: by the language)"
     )
     start.add_argument("--arch", choices=ARCHITECTURES, help="train this network from scratch")
-    build.add_argument("--epochs", type=positive_int, help="default: by the amount of text")
+    build.add_argument(
+        "--epochs", type=positive_int, help="of fine-tuning (default: by the amount of text)"
+    )
     add_seed(build)
     add_reading(build)
 

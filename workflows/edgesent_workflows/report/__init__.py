@@ -1,0 +1,1 @@
+"""The report that `build` leaves: its figures, its advice in plain words, and its page."""

@@ -1,0 +1,78 @@
+"""A build's figures in plain words: whether to use the model, and what to do next."""
+
+from collections.abc import Sequence
+
+from edgesent_workflows.report.figures import BASELINE, COMMONEST, LabelResult, Result
+
+_MIN_TEST_ROWS = 30
+# Of the answers that are not uncertain.
+_GOOD_ACCURACY, _FAIR_ACCURACY = 0.85, 0.7
+_MAX_UNCERTAIN_SHARE = 0.35
+_ENOUGH_ROWS_OF_A_LABEL = 100
+_MAX_NAMED_LABELS = 3
+
+
+def verdict(
+    results: Sequence[Result],
+    labels: Sequence[LabelResult],
+    uncertain_share: float,
+    accuracy_when_sure: float | None,
+) -> str:
+    own, sure = results[0], accuracy_when_sure or 0
+    weak = [label for label in labels if label.is_weak]
+    beats_guessing = all(r.own_lead_interval[0] > 0 for r in results if r.name == COMMONEST)
+    if own.rows < _MIN_TEST_ROWS:
+        grade = "There are too few rows to tell whether your model is good enough to use."
+    elif not beats_guessing or max(sure, own.accuracy) < _FAIR_ACCURACY:
+        grade = "Your model is not good enough to use yet."
+    elif (
+        sure < _GOOD_ACCURACY
+        or uncertain_share > _MAX_UNCERTAIN_SHARE
+        or 2 * len(weak) >= len(labels)
+    ):
+        grade = "Your model is good enough for sorting texts roughly, but check its answers."
+    elif weak:
+        grade = f"Your model is good enough to use, except for {_named(weak)}."
+    else:
+        grade = "Your model is good enough to use."
+    words = (
+        f"{grade} It was tested on {own.rows:,} of your rows that it had not seen, "
+        f"and got {round(own.accuracy * own.rows):,} right ({own.accuracy:.0%})."
+    )
+    if uncertain_share and accuracy_when_sure is not None:
+        words += (
+            f" It said “uncertain” for {uncertain_share:.0%}, and got {sure:.0%} of the rest right."
+        )
+    return words
+
+
+def next_steps(results: Sequence[Result], labels: Sequence[LabelResult]) -> list[str]:
+    own, steps = results[0], []
+    for other in results[1:]:
+        if other.name not in (BASELINE, COMMONEST) and other.macro_f1 >= own.macro_f1:
+            steps.append(f"You can keep using {other.name}: it did at least as well on your rows.")
+    weak = [label for label in labels if label.is_weak]
+    if own.rows < _MIN_TEST_ROWS:
+        steps.append(f"Add rows, until each label has about {_ENOUGH_ROWS_OF_A_LABEL}.")
+    elif rare := [label for label in weak if label.training_rows < _ENOUGH_ROWS_OF_A_LABEL]:
+        steps.append(f"Add rows for {_named(rare)}. Aim for {_ENOUGH_ROWS_OF_A_LABEL} of each.")
+    confused = [each for each in weak if each.training_rows >= _ENOUGH_ROWS_OF_A_LABEL]
+    if label := next((each for each in confused if each.mistaken_for), None):
+        steps.append(
+            f"It often takes “{label.label}” for “{label.mistaken_for}”. Check that your rows keep "
+            "the two apart, or give them one label if the difference does not matter to you."
+        )
+    if own.accuracy < 1:
+        steps.append(
+            "Read the mistakes in the report, and correct any label of yours that is wrong."
+        )
+    if steps:
+        steps.append("After any change to your file, build again.")
+    return [*steps, "When you use the model, let a person read the texts that it calls uncertain."]
+
+
+def _named(labels: Sequence[LabelResult]) -> str:
+    names = [f"“{label.label}”" for label in labels[:_MAX_NAMED_LABELS]]
+    if more := len(labels) - len(names):
+        names.append(f"{more} more")
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

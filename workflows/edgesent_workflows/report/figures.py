@@ -1,0 +1,66 @@
+"""What a build measured on its test rows. `report.json` holds exactly these fields."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from edgesent.metrics import Evaluation
+from edgesent_bench.results.benchmark import Timing
+
+FORMAT_VERSION = 1
+OWN, BASELINE, COMMONEST = "your model", "a TF-IDF baseline", "the commonest label"
+
+
+@dataclass(frozen=True)
+class Result(Evaluation):
+    """Of the user's model, or of one alternative."""
+
+    name: str
+    macro_f1_interval: list[float]
+    own_lead_interval: list[float]
+    """How far the user's model is ahead of this one in macro-F1, by a paired bootstrap."""
+
+
+@dataclass(frozen=True)
+class LabelResult:
+    label: str
+    training_rows: int
+    test_rows: int
+    found: int
+    """Test rows of this label that the model got right."""
+    given: int
+    """Test rows, of any label, to which the model gave this one."""
+    mistaken_for: str | None
+    is_weak: bool
+
+
+@dataclass(frozen=True)
+class Mistake:
+    row: int | None
+    """In the user's file, as a spreadsheet numbers it."""
+    text: str
+    label: str
+    answer: str
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Speed(Timing):
+    processor: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    format: int = FORMAT_VERSION
+    verdict: str
+    next_steps: list[str]
+    model: dict[str, Any]
+    """As `edgesent inspect --json` gives it."""
+    results: list[Result]
+    """The user's model comes first."""
+    notes: list[str]
+    labels: list[LabelResult]
+    """The weakest comes first."""
+    uncertain_share: float
+    accuracy_when_sure: float | None
+    mistakes: list[Mistake]
+    speed: Speed
