@@ -1,4 +1,4 @@
-"""A BiLSTM that reads Chinese by the character, and so loses nothing to a wrong cut."""
+"""A character-level BiLSTM for Chinese, which word segmentation errors cannot affect."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,24 +10,24 @@ import tensorflow as tf
 from gensim.models import Word2Vec
 
 from edgesent.metrics import softmax
-from edgesent_ensemble.features import DIMENSIONS, THREADS, Arrays, Vocabulary, starting_table
-from edgesent_ensemble.member import Lesson, Member, Scores
-from edgesent_ensemble.networks import restored, trained
-from edgesent_ensemble.text import both_ends
+from edgesent_ensemble.features import DIMENSIONS, THREADS, Arrays, Vocabulary, initial_embedding
+from edgesent_ensemble.member import Member, Scorer, TrainSet
+from edgesent_ensemble.networks import fit_network, load_weights
+from edgesent_ensemble.text import head_and_tail
 from edgesent_train.network import PretrainedEmbedding, TextNetwork
 from edgesent_train.weights import Floats
 
 _DROPOUT = 0.1
-_CHARACTERS_A_WORD = 2
+_CHARACTERS_PER_WORD = 2
 # It has few vectors to learn, and so overfits later than the networks that read words.
-_TIMES_THE_EPOCHS = 2
+_EPOCH_MULTIPLIER = 2
 
 
 class PooledBilstm(TextNetwork):
     def __init__(self, member: Member, vectors: Floats) -> None:
         units = 2 * member.recipe.units  # it must also learn which characters make a word
         stack = [keras.layers.Bidirectional(keras.layers.LSTM(units, return_sequences=True))]
-        embedding = PretrainedEmbedding(starting_table(vectors), DIMENSIONS)
+        embedding = PretrainedEmbedding(initial_embedding(vectors), DIMENSIONS)
         super().__init__(embedding, stack, member.labels, _DROPOUT)
         self._finish()
 
@@ -37,9 +37,9 @@ class PooledBilstm(TextNetwork):
 
 
 class Characters(Member):
-    def fit(self, lesson: Lesson) -> Arrays:
-        recipe = replace(self.recipe, epochs=_TIMES_THE_EPOCHS * self.recipe.epochs)
-        texts = self._spelt(lesson.inputs.texts)
+    def fit(self, train_set: TrainSet) -> Arrays:
+        recipe = replace(self.recipe, epochs=_EPOCH_MULTIPLIER * self.recipe.epochs)
+        texts = self._split(train_set.inputs.texts)
         skip_gram = Word2Vec(
             texts,
             vector_size=DIMENSIONS,
@@ -51,14 +51,14 @@ class Characters(Member):
         )
         known, vectors = skip_gram.wv.index_to_key, skip_gram.wv.vectors
         build = partial(PooledBilstm, self, vectors)
-        weights = trained(build, recipe, Vocabulary(known).encode(texts), lesson.truth)
+        weights = fit_network(build, recipe, Vocabulary(known).encode(texts), train_set.truth)
         return weights | {"characters": np.array(list(map(ord, known))), "vectors": vectors}
 
-    def load(self, arrays: Arrays) -> Scores:
+    def load(self, arrays: Arrays) -> Scorer:
         known = Vocabulary(map(chr, arrays["characters"]))
-        network = restored(PooledBilstm(self, arrays["vectors"]), arrays)
-        return lambda inputs: softmax(network.logits(known.encode(self._spelt(inputs.texts))))
+        network = load_weights(PooledBilstm(self, arrays["vectors"]), arrays)
+        return lambda inputs: softmax(network.logits(known.encode(self._split(inputs.texts))))
 
-    def _spelt(self, texts: Sequence[str]) -> list[list[str]]:
-        most = _CHARACTERS_A_WORD * self.recipe.most_words
-        return [both_ends(list(text.lower()), most) for text in texts]
+    def _split(self, texts: Sequence[str]) -> list[list[str]]:
+        max_length = _CHARACTERS_PER_WORD * self.recipe.most_words
+        return [head_and_tail(list(text.lower()), max_length) for text in texts]

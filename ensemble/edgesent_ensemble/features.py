@@ -1,4 +1,4 @@
-"""Doc2vec, as PV-DM with concatenation. It sees no label."""
+"""Doc2vec, as PV-DM with concatenation (Le and Mikolov, 2014). It sees no label."""
 
 import os
 import threading
@@ -48,8 +48,8 @@ class Vocabulary:
         return [[self._ids.get(word, UNKNOWN) for word in text] or [UNKNOWN] for text in texts]
 
 
-def starting_table(vectors: Floats) -> Floats:
-    """For an embedding: centred, of one length, and with a row for each id of a `Vocabulary`."""
+def initial_embedding(vectors: Floats) -> Floats:
+    """Centred vectors of equal norm, with a row for each id of a `Vocabulary`."""
     table = vectors - vectors.mean(axis=0)
     table /= np.linalg.norm(table, axis=1, keepdims=True) / np.sqrt(DIMENSIONS) + 1e-9
     return np.pad(table, [(len(RESERVED_PIECES), 0), (0, 0)])
@@ -68,7 +68,7 @@ class Features:
         model.prepare_weights()
         rows = [model.wv.key_to_index[word] for word in (*words, "\0")]
         model.wv.vectors[rows], model.syn1neg[rows] = arrays["vectors"], arrays["outputs"]
-        self.word_vectors = starting_table(arrays["vectors"][:-1])
+        self.word_vectors = initial_embedding(arrays["vectors"][:-1])
 
     def inputs(self, documents: Sequence[Document], vectors: Floats | None = None) -> Inputs:
         ids = self.vocabulary.encode(document.words for document in documents)
@@ -78,9 +78,9 @@ class Features:
         return Inputs([document.text for document in documents], ids, vectors)
 
     def _infer(self, words: list[str]) -> Floats:
-        """gensim's `infer_vector` starts from a salted hash, and so answers anew each time."""
+        """gensim's `infer_vector` starts from a salted hash, so it differs in each process."""
         vector = np.zeros((1, DIMENSIONS), np.float32)
-        scratch = np.zeros((2, self._model.layer1_size), np.float32)  # its own would dangle
+        scratch = np.zeros((2, self._model.layer1_size), np.float32)  # gensim frees its own early
         self._model.random.seed(0)
         for rate in _INFERENCE_RATES:
             train_document_dm_concat(
@@ -93,7 +93,7 @@ class Features:
         return vector
 
 
-def fit_features(documents: Sequence[Document], seed: int) -> Arrays:
+def fit_doc2vec(documents: Sequence[Document], seed: int) -> Arrays:
     tagged = [TaggedDocument(document.words, [at]) for at, document in enumerate(documents)]
     model = Doc2Vec(
         tagged,

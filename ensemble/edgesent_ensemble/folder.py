@@ -22,8 +22,8 @@ from edgesent_train.run import reading, write_arrays
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 2
-TEXTS, FEATURES, DOCUMENTS = "texts", "doc2vec", "documents"
-HELD_OUT, SECOND_LEVEL = "held-out", "second-level"
+TEXTS, DOC2VEC, DOCUMENTS = "texts", "doc2vec", "documents"
+HELD_OUT, META_LEARNER = "held-out", "second-level"
 _MANIFEST, _SECONDS = "ensemble.json", "seconds"
 
 
@@ -48,7 +48,7 @@ class Folder:
             }
             return cls(path, Recipe(**values), tuple(stored["labels"]), stored["data"])
 
-    def begin(self) -> "Folder":
+    def start(self) -> "Folder":
         """Or go on, if the folder holds this very run."""
         if (self.path / _MANIFEST).exists():
             earlier = self.open(self.path)
@@ -58,12 +58,12 @@ class Folder:
                     f"{self.path} holds an ensemble with other data or settings; "
                     "repeat its command to resume it, or choose another --out"
                 )
-            if self.was_finished_in_format_1() or (self.has(TEXTS) and self.has(FEATURES)):
+            if self.was_finished_in_format_1() or (self.has(TEXTS) and self.has(DOC2VEC)):
                 return earlier
             # New features outdate every step, and format 1 held out other rows.
-            self._forget(HELD_OUT, SECOND_LEVEL, TEXTS, FEATURES, DOCUMENTS)
+            self._delete(HELD_OUT, META_LEARNER, TEXTS, DOC2VEC, DOCUMENTS)
             for member in earlier.recipe.members:
-                self._forget(*earlier.fits_of(member))
+                self._delete(*earlier.fits_of(member))
         elif self.path.is_file() or any(self.path.glob("[!.]*")):
             raise ModelError(f"{self.path} exists and holds no ensemble; choose another --out")
         stored = {"recipe": self.recipe, "labels": self.labels, "data": self.data}
@@ -73,8 +73,8 @@ class Folder:
     def step(self, name: str, work: Callable[[], Arrays]) -> Arrays:
         if not self.has(name):
             log.info("working on %s", name)
-            if name != SECOND_LEVEL:
-                self._forget(SECOND_LEVEL, HELD_OUT)  # they sum up all the other steps
+            if name != META_LEARNER:
+                self._delete(META_LEARNER, HELD_OUT)  # they sum up all the other steps
             started = time.process_time()
             arrays = work()
             write_arrays(self.file_of(name), arrays | {_SECONDS: time.process_time() - started})
@@ -93,7 +93,7 @@ class Folder:
         return list(filter(self.has, names))
 
     def was_finished_in_format_1(self) -> bool:
-        return self.has(SECOND_LEVEL) and not self.has(TEXTS)
+        return self.has(META_LEARNER) and not self.has(TEXTS)
 
     def has(self, name: str) -> bool:
         return self.file_of(name).exists()
@@ -101,7 +101,7 @@ class Folder:
     def file_of(self, name: str) -> Path:
         return self.path / f"{name}.npz"
 
-    def _forget(self, *names: str) -> None:
+    def _delete(self, *names: str) -> None:
         for name in names:
             self.file_of(name).unlink(missing_ok=True)
 

@@ -1,4 +1,4 @@
-"""What a member of the ensemble is. `members.py` lists them."""
+"""The interface of a member (a base learner) of the ensemble. `members.py` lists them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -13,12 +13,12 @@ from edgesent_ensemble.features import Arrays, Inputs
 from edgesent_ensemble.settings import Recipe
 from edgesent_train.weights import Floats
 
-Scores = Callable[[Inputs], Reals]
+Scorer = Callable[[Inputs], Reals]
 
 ALL_ROWS = "all"
 
 
-class Lesson(NamedTuple):
+class TrainSet(NamedTuple):
     inputs: Inputs
     truth: NDArray[np.int32]
 
@@ -28,18 +28,18 @@ class Member(ABC):
     recipe: Recipe
     labels: int
     word_vectors: Floats
-    is_cheap: ClassVar[bool] = False
-    """Then its fit on all the rows answers alone, and the others are not kept."""
+    uses_final_fit_only: ClassVar[bool] = False
+    """Whether only its fit on all the rows predicts. Its other fits are then not stored."""
 
     @abstractmethod
-    def fit(self, lesson: Lesson) -> Arrays: ...
+    def fit(self, train_set: TrainSet) -> Arrays: ...
 
     @abstractmethod
-    def load(self, arrays: Arrays) -> Scores: ...
+    def load(self, arrays: Arrays) -> Scorer: ...
 
-    def answering_fits(self) -> list[str]:
-        """Those that are averaged: one without each held-out part, and one on all the rows."""
-        if self.is_cheap:
+    def predicting_fits(self) -> list[str]:
+        """The fits to average: one without each held-out part, and one on all the rows."""
+        if self.uses_final_fit_only:
             return [ALL_ROWS]
         return [*map(str, range(self.recipe.folds or 1)), *[ALL_ROWS] * self.recipe.refits]
 

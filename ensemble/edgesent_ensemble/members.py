@@ -1,4 +1,4 @@
-"""Every member, by the name that a recipe and a folder know it by."""
+"""Every member, by its name in a recipe and in a folder."""
 
 from edgesent_ensemble.characters import Characters
 from edgesent_ensemble.linear import NgramRegression, Svm

@@ -1,4 +1,4 @@
-"""The members that are neural networks. They train in edgesent's one fitting loop."""
+"""The members that are neural networks. They use the same training loop as `edgesent train`."""
 
 import logging
 import math
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from edgesent.metrics import log_loss, softmax
 from edgesent.plan import Window
 from edgesent_ensemble.features import DIMENSIONS, Arrays
-from edgesent_ensemble.member import Lesson, Member, Scores
+from edgesent_ensemble.member import Member, Scorer, TrainSet
 from edgesent_ensemble.settings import Recipe
 from edgesent_train.fitter import Fitter
 from edgesent_train.network import Network, PretrainedEmbedding, TextNetwork
@@ -21,55 +21,55 @@ from edgesent_train.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_KERNEL_WORDS, _POOLED_WORDS = 3, 4
+_KERNEL_SIZE, _POOL_SIZE = 3, 4
 _MIN_STEPS = 200
 
 
 class Convolutional(TextNetwork):
-    """A convolution, then its maximum over the text, or a BiLSTM over its local maxima."""
+    """A convolution, then global max pooling (Kim, 2014), or local pooling and a BiLSTM."""
 
-    def __init__(self, member: Member, feeds_a_bilstm: bool) -> None:
+    def __init__(self, member: Member, with_bilstm: bool) -> None:
         recipe = member.recipe
         stack = [
-            keras.layers.Conv1D(recipe.filters, _KERNEL_WORDS, padding="same", activation="relu")
+            keras.layers.Conv1D(recipe.filters, _KERNEL_SIZE, padding="same", activation="relu")
         ]
-        if feeds_a_bilstm:
+        if with_bilstm:
             stack.append(keras.layers.Bidirectional(keras.layers.LSTM(recipe.units)))
         embedding = PretrainedEmbedding(member.word_vectors, DIMENSIONS)
         super().__init__(embedding, stack, member.labels, recipe.dropout)
         self._finish()
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
-        # Zeros in the padding, before and after, keep a text's score apart from its batch.
+        # Zeroing the padding, before and after, makes a text's score independent of its batch.
         present = tf.cast(mask, tf.float32)[..., tf.newaxis]
-        found = self.stack[0](self.dropout(vectors, training=training) * present) * present
+        feature_maps = self.stack[0](self.dropout(vectors, training=training) * present) * present
         if len(self.stack) == 1:
-            return tf.reduce_max(found, axis=1)
-        padded = tf.pad(found, [[0, 0], [0, _POOLED_WORDS - 1], [0, 0]])
-        pooled = tf.nn.max_pool1d(padded, _POOLED_WORDS, _POOLED_WORDS, "VALID")
-        return self.stack[1](pooled, mask=mask[:, ::_POOLED_WORDS])
+            return tf.reduce_max(feature_maps, axis=1)
+        padded = tf.pad(feature_maps, [[0, 0], [0, _POOL_SIZE - 1], [0, 0]])
+        pooled = tf.nn.max_pool1d(padded, _POOL_SIZE, _POOL_SIZE, "VALID")
+        return self.stack[1](pooled, mask=mask[:, ::_POOL_SIZE])
 
 
 class WordNetwork(Member):
     @abstractmethod
     def build(self) -> TextNetwork: ...
 
-    def fit(self, lesson: Lesson) -> Arrays:
-        return trained(self.build, self.recipe, lesson.inputs.ids, lesson.truth)
+    def fit(self, train_set: TrainSet) -> Arrays:
+        return fit_network(self.build, self.recipe, train_set.inputs.ids, train_set.truth)
 
-    def load(self, arrays: Arrays) -> Scores:
-        network = restored(self.build(), arrays)
+    def load(self, arrays: Arrays) -> Scorer:
+        network = load_weights(self.build(), arrays)
         return lambda inputs: softmax(network.logits(inputs.ids))
 
 
 class Cnn(WordNetwork):
     def build(self) -> TextNetwork:
-        return Convolutional(self, feeds_a_bilstm=False)
+        return Convolutional(self, with_bilstm=False)
 
 
 class CnnBilstm(WordNetwork):
     def build(self) -> TextNetwork:
-        return Convolutional(self, feeds_a_bilstm=True)
+        return Convolutional(self, with_bilstm=True)
 
 
 class Bilstm(WordNetwork):
@@ -80,7 +80,7 @@ class Bilstm(WordNetwork):
         )
 
 
-def trained(
+def fit_network(
     build: Callable[[], TextNetwork],
     recipe: Recipe,
     sequences: list[list[int]],
@@ -104,7 +104,7 @@ def trained(
     return {str(at): v.numpy() for at, v in enumerate(network.trainable_variables)}
 
 
-def restored(network: TextNetwork, arrays: Arrays) -> TextNetwork:
+def load_weights(network: TextNetwork, arrays: Arrays) -> TextNetwork:
     for at, variable in enumerate(network.trainable_variables):
         variable.assign(arrays[str(at)])
     return network

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-PAPERS_MEMBERS = ("cnn", "bilstm", "svm", "cnn-bilstm")
-FOR_CHINESE_ALONE = ("characters",)
+PAPER_MEMBERS = ("cnn", "bilstm", "svm", "cnn-bilstm")
+CHINESE_ONLY = ("characters",)
 MEMBER_SETS = {
-    "default": (*PAPERS_MEMBERS, "ngrams", "neighbours", *FOR_CHINESE_ALONE),
-    "paper": PAPERS_MEMBERS,
+    "default": (*PAPER_MEMBERS, "ngrams", "neighbours", *CHINESE_ONLY),
+    "paper": PAPER_MEMBERS,
 }
 LANGUAGES = ("en", "zh")
 
@@ -35,7 +35,7 @@ RECIPES = {
     "default": Recipe(),
     "paper": replace(
         Recipe(),
-        members=PAPERS_MEMBERS,
+        members=PAPER_MEMBERS,
         refits=False,
         most_words=600,
         units=128,

@@ -40,10 +40,10 @@ class Document(NamedTuple):
     """Cleaned, and whole."""
     words: list[str]
     stop_words: int
-    """How many were left out, not counting signs."""
+    """How many were left out, not counting punctuation."""
 
     def is_readable(self, known: Container[str]) -> bool:
-        """As on the device: known words outnumber unknown ones, and signs count as neither."""
+        """As on the device: known words must outnumber unknown ones. Punctuation is neither."""
         votes = [word in known for word in self.words if carries_meaning(word.lstrip("[") or word)]
         return any(votes) and sum(votes) + self.stop_words > len(votes) - sum(votes)
 
@@ -71,7 +71,7 @@ def read_dictionary(path: Path) -> tuple[str, ...]:
             lines[number - 1] = " ".join(filter(None, (word, frequency, tag.lower())))
         elif line.strip():
             raise DataError(
-                f"{path}, line {number}: write one word a line, then at most its frequency and tag"
+                f"{path}, line {number}: write one word, then at most its frequency and tag"
             )
     return tuple(lines)
 
@@ -81,23 +81,25 @@ def language_of(texts: Sequence[str]) -> str:
     return "zh" if len(_CHINESE.findall(sample)) > sum(map(str.isalpha, sample)) / 4 else "en"
 
 
-class Preparer:
+class Preprocessor:
     def __init__(self, recipe: Recipe) -> None:
-        self._most = recipe.most_words
+        self._max_words = recipe.most_words
         self._stop_words = set(_STOP_WORDS[recipe.language or "en"].split())
         self._split = _jieba(recipe.dictionary) if recipe.language == "zh" else split_words
 
     def __call__(self, text: str) -> Document:
         cleaned = clean(text)
-        every = self._split(cleaned)
-        words = [word for word in every if word not in self._stop_words]
-        left_out = sum(word in self._stop_words and word.isalpha() for word in every)
-        return Document(cleaned, both_ends(words, self._most), left_out)
+        all_words = self._split(cleaned)
+        words = [word for word in all_words if word not in self._stop_words]
+        left_out = sum(word in self._stop_words and word.isalpha() for word in all_words)
+        return Document(cleaned, head_and_tail(words, self._max_words), left_out)
 
 
-def both_ends(words: list[str], most: int) -> list[str]:
-    """A long text keeps its two ends, where the verdict mostly is."""
-    return words if len(words) <= most else words[: most // 2] + words[-most // 2 :]
+def head_and_tail(words: list[str], max_length: int) -> list[str]:
+    """Head-and-tail truncation (Sun et al., 2019): an opinion is mostly at the two ends."""
+    if len(words) <= max_length:
+        return words
+    return words[: max_length // 2] + words[-max_length // 2 :]
 
 
 def _jieba(dictionary: Sequence[str]) -> Callable[[str], list[str]]:

@@ -14,7 +14,7 @@ from edgesent_bench.processes import Process
 from edgesent_cli.main import main
 from edgesent_ensemble.ensemble import Ensemble
 from edgesent_ensemble.features import Inputs
-from edgesent_ensemble.member import Lesson
+from edgesent_ensemble.member import TrainSet
 from edgesent_ensemble.neighbours import Neighbours
 from edgesent_ensemble.settings import Recipe
 from edgesent_ensemble.training import train
@@ -164,9 +164,9 @@ def test_neighbours_vote_by_the_square_of_their_likeness():
         return Inputs(list(texts), [], None)
 
     member = Neighbours(Recipe(), 2, None)
-    scores = member.load(member.fit(Lesson(inputs("red", "blue", "green"), np.array([0, 1, 1]))))
-    tallies = np.array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]]) + 0.2**2
-    shares = tallies / tallies.sum(axis=1, keepdims=True)
+    scores = member.load(member.fit(TrainSet(inputs("red", "blue", "green"), np.array([0, 1, 1]))))
+    votes = np.array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]]) + 0.2**2
+    shares = votes / votes.sum(axis=1, keepdims=True)
     assert scores(inputs("red", "blue red", "blue green", "pink")) == pytest.approx(shares)
 
 

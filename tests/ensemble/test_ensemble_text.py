@@ -4,26 +4,26 @@ from hypothesis import strategies as st
 
 from edgesent.errors import DataError
 from edgesent_ensemble.settings import Recipe
-from edgesent_ensemble.text import Preparer, clean, language_of, read_dictionary
+from edgesent_ensemble.text import Preprocessor, clean, language_of, read_dictionary
 
 SCRAPS = ["<", ">", "<br />", "<a ", "b=", '"', "&", "#", "9" * 5000, ";", "www.", " ", "好"]
 
 
-def test_cleaning_keeps_negations_and_both_ends():
-    prepare = Preparer(Recipe(language="en", most_words=4))
-    assert prepare("It is <b>not</b> the best &amp; https://a.example/x").words == [
+def test_cleaning_keeps_negations_and_head_and_tail():
+    preprocess = Preprocessor(Recipe(language="en", most_words=4))
+    assert preprocess("It is <b>not</b> the best &amp; https://a.example/x").words == [
         "not",
         "best",
         "&",
     ]
-    assert prepare("one two three four five six").words == ["one", "two", "five", "six"]
+    assert preprocess("one two three four five six").words == ["one", "two", "five", "six"]
 
 
 def test_chinese_is_cut_with_the_users_words_and_leaves_no_cache(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     text = "云朵酥的包装不好[泪]"
     assert (language_of([text]), language_of(["Not good"])) == ("zh", "en")
-    words = Preparer(Recipe(language="zh", dictionary=("云朵酥 99",)))(text).words
+    words = Preprocessor(Recipe(language="zh", dictionary=("云朵酥 99",)))(text).words
     assert (words, list(tmp_path.iterdir())) == (["云朵酥", "包装", "不好", "[泪]"], [])
 
 
@@ -76,7 +76,7 @@ def test_markup_does_not_decide_the_language():
     ],
 )
 def test_signs_do_not_make_a_text_readable_and_stop_words_do(text, is_readable):
-    document = Preparer(Recipe(language="en"))(text)
+    document = Preprocessor(Recipe(language="en"))(text)
     assert document.is_readable({"good", "but", "!", "2"}) == is_readable
 
 

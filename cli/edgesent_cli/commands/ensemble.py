@@ -66,10 +66,10 @@ def _evaluate(arguments: Namespace) -> None:
     examples = load_test_examples(arguments.data, read_options(arguments))
     ensemble = _load(arguments.model)
     from edgesent_bench.summary import ensemble_sheet
-    from edgesent_ensemble.study import study, unseen_by
+    from edgesent_ensemble.evaluation import evaluate_members, unseen_by
 
     examples = unseen_by(ensemble.folder, examples)
-    predictions, result = study(ensemble, examples)
+    predictions, result = evaluate_members(ensemble, examples)
     if arguments.out:
         write_json(arguments.out, result)
     match = match_labels(examples.labels, ensemble.labels)

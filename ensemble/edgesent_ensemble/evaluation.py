@@ -7,29 +7,29 @@ from typing import Any
 import numpy as np
 import psutil
 
-from edgesent.classifier import Prediction
 from edgesent.errors import DataError
 from edgesent.examples import Examples
 from edgesent.labels import class_indices
 from edgesent.metrics import Reals, evaluate
+from edgesent.prediction import Prediction
 from edgesent_bench.results import ENSEMBLE_FORMAT_VERSION
 from edgesent_ensemble.ensemble import Ensemble
-from edgesent_ensemble.folder import DOCUMENTS, FEATURES, HELD_OUT, TEXTS, Folder
-from edgesent_ensemble.partition import apart_from
-from edgesent_ensemble.second_level import combine, fit_second_level
-from edgesent_ensemble.settings import PAPERS_MEMBERS
+from edgesent_ensemble.folder import DOC2VEC, DOCUMENTS, HELD_OUT, TEXTS, Folder
+from edgesent_ensemble.meta_learner import combine, fit_meta_learner
+from edgesent_ensemble.settings import PAPER_MEMBERS
+from edgesent_ensemble.splits import apart_from
 
 log = logging.getLogger(__name__)
 
 _STACKS = {
     "three": ("cnn", "svm", "cnn-bilstm"),
-    "four": PAPERS_MEMBERS,
-    "five": (*PAPERS_MEMBERS, "ngrams"),
+    "four": PAPER_MEMBERS,
+    "five": (*PAPER_MEMBERS, "ngrams"),
 }
 
 
 def unseen_by(folder: Folder, rows: Examples) -> Examples:
-    """Some members know their training texts by heart, and the dev split is among those."""
+    """Members memorise their training texts, and the dev split is among those."""
     if not folder.has(TEXTS):
         log.warning("this ensemble is too old to tell its training texts; give it only new ones")
         return rows
@@ -39,8 +39,8 @@ def unseen_by(folder: Folder, rows: Examples) -> Examples:
     return unseen
 
 
-def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[str, Any]]:
-    """The smaller stacks get second levels of their own, from the same held-out predictions."""
+def evaluate_members(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[str, Any]]:
+    """The smaller stacks get their own meta-learners, from the same held-out predictions."""
     folder, truth = ensemble.folder, class_indices(test.labels, ensemble.labels)
 
     def figures(scores: Reals) -> dict[str, Any]:
@@ -55,21 +55,23 @@ def study(ensemble: Ensemble, test: Examples) -> tuple[list[Prediction], dict[st
         }
 
     started = time.process_time()
-    documents = list(map(ensemble.prepare, test.texts))
+    documents = list(map(ensemble.preprocess, test.texts))
     inputs = ensemble.features.inputs(documents)
-    features, scores, members = cost(started, FEATURES, DOCUMENTS), {}, {}
+    features, scores, members = cost(started, DOC2VEC, DOCUMENTS), {}, {}
     for name in folder.recipe.members:
         started = time.process_time()
         scores[name] = ensemble.scores_of(name, inputs)
         members[name] = cost(started, *folder.fits_of(name)) | figures(scores[name])
 
     def stacked(chosen: tuple[str, ...]) -> dict[str, Any]:
-        theirs, level = [scores[member] for member in chosen], ensemble.second_level
+        theirs, meta_learner = [scores[member] for member in chosen], ensemble.meta_learner
         if chosen != folder.recipe.members:
             held_out = folder.read(HELD_OUT)
-            evidence = [held_out[member] for member in chosen]
-            level = fit_second_level(evidence, held_out["truth"], folder.recipe.seed)
-        return figures(combine(level, theirs)) | {"average": figures(np.mean(theirs, axis=0))}
+            held_out_scores = [held_out[member] for member in chosen]
+            meta_learner = fit_meta_learner(held_out_scores, held_out["truth"], folder.recipe.seed)
+        return figures(combine(meta_learner, theirs)) | {
+            "average": figures(np.mean(theirs, axis=0))
+        }
 
     choices = {name: chosen for name, chosen in _STACKS.items() if set(chosen) <= set(scores)}
     if folder.recipe.members not in choices.values():

@@ -1,4 +1,4 @@
-"""Which rows a member may learn from. Texts that are alike once cleaned count as one."""
+"""Which rows a member may learn from. Texts that are equal after cleaning count as one."""
 
 import hashlib
 import logging
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 Digests = NDArray[np.uint64]
 
-MIN_TEXTS, _MIN_OF_A_LABEL = 50, 10
+MIN_TEXTS, _MIN_TEXTS_PER_LABEL = 50, 10
 
 
 def digests(texts: Sequence[str]) -> Digests:
@@ -37,9 +37,9 @@ def held_out_parts(rows: Examples, corpus: Corpus, recipe: Recipe) -> list[list[
     """Each part has every label, and all the copies of its texts."""
     groups = rows_by_text([clean(text) for text in rows.texts])
     labels = [rows.labels[group[0]] for group in groups]
-    if len(groups) < MIN_TEXTS or min(map(labels.count, corpus.classes)) < _MIN_OF_A_LABEL:
+    if len(groups) < MIN_TEXTS or min(map(labels.count, corpus.classes)) < _MIN_TEXTS_PER_LABEL:
         raise DataError(
-            f"an ensemble needs {MIN_TEXTS} different texts, and {_MIN_OF_A_LABEL} of each "
+            f"an ensemble needs {MIN_TEXTS} different texts, and {_MIN_TEXTS_PER_LABEL} of each "
             "label; add rows"
         )
     folds = recipe.folds or 1
@@ -55,7 +55,7 @@ def _dev_part(rows: Examples, dev: set[str], groups: list[list[int]]) -> list[in
     part = [at for group in groups if any(rows.texts[at] in dev for at in group) for at in group]
     held = Counter(rows.labels[at] for at in part)
     for label, count in Counter(rows.labels).items():
-        if not held[label] or count - held[label] < _MIN_OF_A_LABEL // 2:
+        if not held[label] or count - held[label] < _MIN_TEXTS_PER_LABEL // 2:
             split = "train" if held[label] else "dev"
             raise DataError(
                 f"the {split} split has too few rows of {label!r}; add some, or give --folds 3"
