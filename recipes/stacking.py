@@ -5,23 +5,32 @@ import re
 import subprocess
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import orjson
 
 from edgesent.files import write_atomically, write_json
+from edgesent.labels import SENTIMENTS
 from edgesent.tokenizer import is_blank
-from edgesent_bench.results import RECORDS, Stored, read_result
+from edgesent_bench.records import RECORDS
+from edgesent_bench.results.benchmark import Benchmark
+from edgesent_bench.results.ensemble import DeviceModel, EnsembleResult, Subset
+from edgesent_bench.results.loading import from_json
+from edgesent_ensemble.ensemble import Ensemble
+from edgesent_ensemble.evaluation import unseen_by
 from edgesent_train.corpus import identity
 from recipes.sources import Rated, Sources
-from recipes.steps import parser_for, run
+from recipes.steps import as_examples, parser_for, run
 from recipes.zh_material import bare_post, posts_read
 
 CREDITS = {
     "imdb": "Maas et al. 2011 (stanfordnlp/imdb)",
     "weibo_senti_100k": "ChineseNlpCorpus (dirtycomputer/weibo_senti_100k)",
 }
+_Result = TypeVar("_Result", Benchmark, EnsembleResult)
 _TASKS = ("imdb", "weibo", "weibo-without-emoticons")
 _EMOTICON = re.compile(r"\[[^][]{1,8}\]")
 _EDGESENT: list[str | Path] = [sys.executable, "-m", "edgesent_cli"]
@@ -37,24 +46,36 @@ def recipe(arguments: Namespace) -> None:
     sources = Sources(arguments.data, CREDITS)
     for task in arguments.tasks:
         data, model = arguments.work / task, arguments.work / f"{task}.run"
+        path = RECORDS / f"ensemble-{task}.json"
         train, test = _split(_rows(sources, task))
-        _write(train, data / "train.jsonl")
-        _write(test, data / "test.jsonl")
-        subprocess.run([*_EDGESENT, "ensemble", "train", data, "--out", model], check=True)
+        if not arguments.device_only:
+            _write(train, data / "train.jsonl")
+            _write(test, data / "test.jsonl")
+            subprocess.run([*_EDGESENT, "ensemble", "train", data, "--out", model], check=True)
+            write_json(path, _measure(model, test, task))
+        record = from_json(EnsembleResult, orjson.loads(path.read_bytes()))
+        write_json(path, replace(record, device=_measure_device(model, test, sources, task)))
 
-        record = _evaluate(model, test) | {"data": task}
-        record["claimed"] = dict(zip(_CLAIMED, _CLAIMS.get(task, ()), strict=False))
-        device, unseen = _device_and_its_unseen(test, sources, task)
-        (measured,) = _result_on(unseen, "bench", device, "--without", "peers", "--data")["results"]
-        record["device"] = {key: measured[key] for key in _DEVICE_FIGURES} | {
-            "name": device,
-            "rows": len(unseen),
-            "ensemble": _evaluate(model, unseen)["stacks"]["all"],
-        }
-        if task == "weibo":
-            agreed = _evaluate(model, _with_one_label(test))
-            record["one_label"] = {key: agreed[key] for key in ("rows", "members", "stacks")}
-        write_json(RECORDS / f"ensemble-{task}.json", record)
+
+def _measure(model: Path, test: list[Rated], task: str) -> EnsembleResult:
+    claimed = dict(zip(_CLAIMED, _CLAIMS.get(task, ()), strict=False))
+    record = replace(_evaluate(model, test), claimed=claimed)
+    if task != "weibo":
+        return record
+    agreed = _evaluate(model, _with_one_label(test))
+    subset = Subset(rows=agreed.rows, members=agreed.members, stacks=agreed.stacks)
+    return replace(record, one_label=subset)
+
+
+def _measure_device(model: Path, test: list[Rated], sources: Sources, task: str) -> DeviceModel:
+    """The corpora have two labels, so `bench` compares a model that has more by polarity."""
+    name, rows = _device_and_its_unseen(test, sources, task)
+    unseen = unseen_by(Ensemble(model), as_examples(rows))
+    rows = list(zip(unseen.texts, map(SENTIMENTS.index, unseen.labels), strict=True))
+    (measured,) = _result_on(rows, Benchmark, "bench", name, "--without", "peers", "--data").results
+    figures = {key: getattr(measured, key) for key in _DEVICE_FIGURES}
+    ensemble = _evaluate(model, rows).stacks["all"]
+    return DeviceModel(name=name, rows=len(rows), ensemble=ensemble, **figures)
 
 
 def _rows(sources: Sources, task: str) -> list[Rated]:
@@ -83,20 +104,21 @@ def _write(rows: list[Rated], path: Path) -> None:
     write_atomically(path, b"\n".join(lines))
 
 
-def _evaluate(model: Path, rows: list[Rated]) -> Stored:
-    return _result_on(rows, "ensemble", "evaluate", "--model", model)
+def _evaluate(model: Path, rows: list[Rated]) -> EnsembleResult:
+    return _result_on(rows, EnsembleResult, "ensemble", "evaluate", "--model", model)
 
 
-def _result_on(rows: list[Rated], *command: str | Path) -> Stored:
+def _result_on(rows: list[Rated], kind: type[_Result], *command: str | Path) -> _Result:
+    """Each measurement has its own process, so that its memory figure is its own."""
     with TemporaryDirectory() as scratch:
         data, result = Path(scratch, "test.jsonl"), Path(scratch, "result.json")
         _write(rows, data)
         subprocess.run([*_EDGESENT, *command, data, "--out", result], check=True)
-        return read_result(result)
+        return from_json(kind, orjson.loads(result.read_bytes()))
 
 
 def _with_one_label(rows: list[Rated]) -> list[Rated]:
-    """Some posts stand once with each label, and any model gets one of the two wrong."""
+    """Some posts occur once with each label, and any model gets one of the two wrong."""
     present = {(identity(text), rating) for text, rating in rows}
     return [(text, rating) for text, rating in rows if (identity(text), 1 - rating) not in present]
 
@@ -115,4 +137,7 @@ def _device_and_its_unseen(
 if __name__ == "__main__":
     parser = parser_for("stacking", CREDITS)
     parser.add_argument("--tasks", nargs="+", choices=_TASKS, default=_TASKS)
+    parser.add_argument(
+        "--device-only", action="store_true", help="only compare the device's models again"
+    )
     run(parser, recipe)

@@ -10,10 +10,11 @@ import tensorflow as tf
 from gensim.models import Word2Vec
 
 from edgesent.metrics import softmax
-from edgesent_ensemble.features import DIMENSIONS, THREADS, Arrays, Vocabulary, initial_embedding
+from edgesent_ensemble.features import DIMENSIONS, THREADS, Arrays, initial_embedding
 from edgesent_ensemble.member import Member, Scorer, TrainSet
 from edgesent_ensemble.networks import fit_network, load_weights
 from edgesent_ensemble.text import head_and_tail
+from edgesent_ensemble.vocabulary import Vocabulary, only_allowed
 from edgesent_train.network import PretrainedEmbedding, TextNetwork
 from edgesent_train.weights import Floats
 
@@ -41,10 +42,10 @@ class Characters(Member):
         recipe = replace(self.recipe, epochs=_EPOCH_MULTIPLIER * self.recipe.epochs)
         texts = self._split(train_set.inputs.texts)
         skip_gram = Word2Vec(
-            texts,
+            only_allowed(texts),
             vector_size=DIMENSIONS,
             sg=1,
-            min_count=2,
+            min_count=1,
             epochs=4,
             seed=recipe.seed,
             workers=THREADS,
@@ -60,5 +61,5 @@ class Characters(Member):
         return lambda inputs: softmax(network.logits(known.encode(self._split(inputs.texts))))
 
     def _split(self, texts: Sequence[str]) -> list[list[str]]:
-        max_length = _CHARACTERS_PER_WORD * self.recipe.most_words
+        max_length = _CHARACTERS_PER_WORD * self.recipe.max_words
         return [head_and_tail(list(text.lower()), max_length) for text in texts]

@@ -36,11 +36,11 @@ class Ensemble(Model):
 
     def _load_members(self) -> None:
         folder = self.folder
-        self.preprocess, self.features = Preprocessor(folder.recipe), Features(folder.read(DOC2VEC))
-        members = members_of(folder.recipe, len(self.labels), self.features.word_vectors)
+        self.preprocess = Preprocessor(folder.recipe)
+        self.features = Features(folder.read(DOC2VEC), folder.ngrams())
         self._scorers = {
             name: [member.load(folder.read(f"{name}.{fit}")) for fit in member.predicting_fits()]
-            for name, member in members.items()
+            for name, member in members_of(folder, self.features).items()
         }
 
     def scores_of(self, member: str, inputs: Inputs) -> Reals:

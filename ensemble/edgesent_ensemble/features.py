@@ -1,8 +1,11 @@
-"""Doc2vec, as PV-DM with concatenation (Le and Mikolov, 2014). It sees no label."""
+"""What the members read: words, n-grams and Doc2vec vectors. None of it depends on a label.
+
+Doc2vec is PV-DM with concatenation (Le and Mikolov, 2014).
+"""
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +13,13 @@ import numpy as np
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from gensim.models.doc2vec_inner import train_document_dm_concat
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import CountVectorizer
 
-from edgesent.tokenizer import RESERVED_PIECES, UNKNOWN
+from edgesent.tokenizer import RESERVED_PIECES
 from edgesent_ensemble.text import Document
+from edgesent_ensemble.vocabulary import Vocabulary, pack_words, unpack_words
+from edgesent_train.ngrams import NGRAMS
 from edgesent_train.weights import Floats
 
 Arrays = dict[str, NDArray[Any]]
@@ -31,21 +38,12 @@ class Inputs:
     texts: list[str]
     ids: list[list[int]]
     vectors: Floats
+    ngrams: csr_matrix
+    """A row for each text, with a 1 for each n-gram of the vocabulary that it has."""
 
     def select(self, rows: Sequence[int]) -> "Inputs":
         texts, ids = [self.texts[at] for at in rows], [self.ids[at] for at in rows]
-        return Inputs(texts, ids, self.vectors[list(rows)])
-
-
-class Vocabulary:
-    def __init__(self, words: Iterable[str]) -> None:
-        self._ids = {word: at for at, word in enumerate(words, start=len(RESERVED_PIECES))}
-
-    def __contains__(self, word: object) -> bool:
-        return word in self._ids
-
-    def encode(self, texts: Iterable[Sequence[str]]) -> list[list[int]]:
-        return [[self._ids.get(word, UNKNOWN) for word in text] or [UNKNOWN] for text in texts]
+        return Inputs(texts, ids, self.vectors[list(rows)], self.ngrams[rows])
 
 
 def initial_embedding(vectors: Floats) -> Floats:
@@ -58,7 +56,9 @@ def initial_embedding(vectors: Floats) -> Floats:
 class Features:
     """Made from plain arrays, since gensim's own files are pickles."""
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: Arrays, ngrams: Sequence[str]) -> None:
+        # scikit-learn refuses an empty vocabulary, and no text has an empty n-gram.
+        self._ngrams = CountVectorizer(vocabulary=ngrams or [""], dtype=np.float32, **NGRAMS)
         words = unpack_words(arrays["words"])
         self.vocabulary = Vocabulary(words)
         self._generator_lock = threading.Lock()
@@ -70,12 +70,12 @@ class Features:
         model.wv.vectors[rows], model.syn1neg[rows] = arrays["vectors"], arrays["outputs"]
         self.word_vectors = initial_embedding(arrays["vectors"][:-1])
 
-    def inputs(self, documents: Sequence[Document], vectors: Floats | None = None) -> Inputs:
+    def inputs(self, documents: Sequence[Document]) -> Inputs:
+        texts = [document.text for document in documents]
         ids = self.vocabulary.encode(document.words for document in documents)
-        if vectors is None:
-            with self._generator_lock:
-                vectors = np.vstack([self._infer(document.words) for document in documents])
-        return Inputs([document.text for document in documents], ids, vectors)
+        with self._generator_lock:
+            vectors = np.vstack([self._infer(document.words) for document in documents])
+        return Inputs(texts, ids, vectors, self._ngrams.transform(texts))
 
     def _infer(self, words: list[str]) -> Floats:
         """gensim's `infer_vector` starts from a salted hash, so it differs in each process."""
@@ -93,11 +93,11 @@ class Features:
         return vector
 
 
-def fit_doc2vec(documents: Sequence[Document], seed: int) -> Arrays:
-    tagged = [TaggedDocument(document.words, [at]) for at, document in enumerate(documents)]
+def fit_doc2vec(texts: Sequence[Sequence[str]], seed: int) -> Arrays:
+    """Every word of `texts` may be stored, so pass them through `only_allowed` first."""
     model = Doc2Vec(
-        tagged,
-        min_count=2,
+        [TaggedDocument(words, [at]) for at, words in enumerate(texts)],
+        min_count=1,
         max_final_vocab=_MAX_WORDS,
         epochs=_EPOCHS,
         alpha=0.05,
@@ -112,11 +112,3 @@ def fit_doc2vec(documents: Sequence[Document], seed: int) -> Arrays:
         "vectors": model.wv.vectors,
         "outputs": model.syn1neg,
     }
-
-
-def pack_words(words: Sequence[str]) -> NDArray[np.uint8]:
-    return np.frombuffer("\n".join(words).encode(), np.uint8)
-
-
-def unpack_words(packed: NDArray[np.uint8]) -> list[str]:
-    return packed.tobytes().decode().split("\n")

@@ -4,7 +4,8 @@ import io
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,16 @@ from edgesent.formats import Document, migrate
 from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.member import ALL_ROWS
 from edgesent_ensemble.settings import Recipe
-from edgesent_train.run import reading, write_arrays
+from edgesent_ensemble.vocabulary import unpack_words
+from edgesent_train.run import check_is_empty, reading, write_arrays
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
-TEXTS, DOC2VEC, DOCUMENTS = "texts", "doc2vec", "documents"
+FORMAT_VERSION = 3
+TEXTS, DOC2VEC, NGRAMS = "texts", "doc2vec", "ngram-vocabulary"
 HELD_OUT, META_LEARNER = "held-out", "second-level"
+# Formats 1 and 2 also stored a vector for each training text, as "documents".
+FEATURE_STEPS = (DOC2VEC, NGRAMS, TEXTS, "documents")
 _MANIFEST, _SECONDS = "ensemble.json", "seconds"
 
 
@@ -33,6 +37,7 @@ class Folder:
     recipe: Recipe
     labels: tuple[str, ...]
     data: dict[str, Any]
+    stored_format: int = FORMAT_VERSION
 
     @classmethod
     def open(cls, path: Path) -> "Folder":
@@ -41,31 +46,35 @@ class Folder:
                 f"{path} holds no ensemble; give --model a folder from `edgesent ensemble train`"
             )
         with reading(path / _MANIFEST) as contents:
-            stored = orjson.loads(contents)
-            stored = migrate(stored, f"{path} is an ensemble", FORMAT_VERSION, [_from_format_1])
+            original = orjson.loads(contents)
+            stored = migrate(original, f"{path} is an ensemble", FORMAT_VERSION, _MIGRATIONS)
             values: dict[str, Any] = {
                 k: tuple(v) if isinstance(v, list) else v for k, v in stored["recipe"].items()
             }
-            return cls(path, Recipe(**values), tuple(stored["labels"]), stored["data"])
+            recipe, labels = Recipe(**values), tuple(stored["labels"])
+            return cls(path, recipe, labels, stored["data"], original["format"])
 
     def start(self) -> "Folder":
-        """Or go on, if the folder holds this very run."""
+        """Create the folder, or resume it if it holds this very run."""
         if (self.path / _MANIFEST).exists():
             earlier = self.open(self.path)
-            same_recipe = earlier.recipe in (self.recipe, _as_in_format_1(self.recipe))
-            if not same_recipe or earlier.data["sha256"] != self.data["sha256"]:
+            is_current = earlier.stored_format == FORMAT_VERSION
+            if earlier.has(META_LEARNER) and not is_current:
+                raise ModelError(
+                    f"{self.path} holds a finished ensemble from an earlier release; "
+                    "use it as it is, or choose another --out"
+                )
+            same_data = earlier.data["sha256"] == self.data["sha256"]
+            if not same_data or (is_current and earlier.recipe != self.recipe):
                 raise ModelError(
                     f"{self.path} holds an ensemble with other data or settings; "
                     "repeat its command to resume it, or choose another --out"
                 )
-            if self.was_finished_in_format_1() or (self.has(TEXTS) and self.has(DOC2VEC)):
+            if is_current and earlier.has(DOC2VEC):
                 return earlier
-            # New features outdate every step, and format 1 held out other rows.
-            self._delete(HELD_OUT, META_LEARNER, TEXTS, DOC2VEC, DOCUMENTS)
-            for member in earlier.recipe.members:
-                self._delete(*earlier.fits_of(member))
-        elif self.path.is_file() or any(self.path.glob("[!.]*")):
-            raise ModelError(f"{self.path} exists and holds no ensemble; choose another --out")
+            earlier._delete_steps()  # every step depends on the vocabulary, which will be new
+        else:
+            check_is_empty(self.path, "an ensemble's folder")
         stored = {"recipe": self.recipe, "labels": self.labels, "data": self.data}
         write_json(self.path / _MANIFEST, {"format": FORMAT_VERSION, **stored})
         return self
@@ -92,8 +101,17 @@ class Folder:
         names = (f"{member}.{part}" for part in (*range(self.recipe.folds or 1), ALL_ROWS))
         return list(filter(self.has, names))
 
-    def was_finished_in_format_1(self) -> bool:
-        return self.has(META_LEARNER) and not self.has(TEXTS)
+    def ngrams(self) -> list[str]:
+        """The n-gram vocabulary, if there is one. Formats 1 and 2 kept it in a member's file."""
+        step = NGRAMS if self.stored_format > 2 else f"ngrams.{ALL_ROWS}"
+        return unpack_words(self.read(step)["grams"]) if self.has(step) else []
+
+    def remove(self) -> None:
+        """Delete the ensemble's own files, and then the folder if nothing else is in it."""
+        self._delete_steps()
+        (self.path / _MANIFEST).unlink()
+        with suppress(OSError):
+            self.path.rmdir()
 
     def has(self, name: str) -> bool:
         return self.file_of(name).exists()
@@ -101,15 +119,23 @@ class Folder:
     def file_of(self, name: str) -> Path:
         return self.path / f"{name}.npz"
 
+    def _delete_steps(self) -> None:
+        fits = (fit for member in self.recipe.members for fit in self.fits_of(member))
+        self._delete(META_LEARNER, HELD_OUT, *FEATURE_STEPS, *fits)
+
     def _delete(self, *names: str) -> None:
         for name in names:
             self.file_of(name).unlink(missing_ok=True)
 
 
-def _as_in_format_1(recipe: Recipe) -> Recipe:
-    members = tuple(name for name in recipe.members if name not in ("neighbours", "characters"))
-    return replace(recipe, members=members, refits=False)
-
-
 def _from_format_1(stored: Document) -> Document:
     return stored | {"recipe": stored["recipe"] | {"refits": False}}
+
+
+def _from_format_2(stored: Document) -> Document:
+    recipe = dict(stored["recipe"])
+    recipe["max_words"] = recipe.pop("most_words")
+    return stored | {"recipe": recipe}
+
+
+_MIGRATIONS = (_from_format_1, _from_format_2)

@@ -1,46 +1,81 @@
 """The members that are linear models."""
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, diags
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from edgesent_ensemble.features import Arrays, pack_words, unpack_words
+from edgesent.metrics import Reals
+from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.member import Member, Scorer, TrainSet, probabilities
-from edgesent_train.ngrams import Ngrams
+from edgesent_train.ngrams import fit_nbsvm
+from edgesent_train.privacy import MIN_TEXTS
 
 
 class Svm(Member):
     uses_final_fit_only = True
 
     def fit(self, train_set: TrainSet) -> Arrays:
-        """Platt's calibration, on margins from folds. Both steps are linear, and stored as one."""
-        vectors, truth, svm = (
-            normalize(train_set.inputs.vectors),
-            train_set.truth,
-            LinearSVC(dual=False),
-        )
-        folds = StratifiedKFold(3, shuffle=True, random_state=self.recipe.seed)
-        margins = cross_val_predict(svm, vectors, truth, cv=folds, method="decision_function")
-        platt = LogisticRegression().fit(margins.reshape(len(truth), -1), truth)
-        svm.fit(vectors, truth)
-        return {
-            "kernel": svm.coef_.T @ platt.coef_.T,
-            "bias": svm.intercept_ @ platt.coef_.T + platt.intercept_,
-        }
+        svm = LinearSVC(dual=False, random_state=self.recipe.seed)
+        return _fit_calibrated(svm, normalize(train_set.inputs.vectors), train_set.truth)
 
     def load(self, arrays: Arrays) -> Scorer:
-        kernel, bias = arrays["kernel"], arrays["bias"]
-        return lambda inputs: probabilities(normalize(inputs.vectors) @ kernel + bias)
+        return lambda inputs: _scores(arrays, normalize(inputs.vectors))
 
 
 class NgramRegression(Member):
-    uses_final_fit_only = True
+    uses_final_fit_only = reads_ngrams = True
 
     def fit(self, train_set: TrainSet) -> Arrays:
-        fitted = Ngrams.fit(train_set.inputs.texts, train_set.truth)
-        return {"grams": pack_words(fitted.grams), "kernel": fitted.kernel, "bias": fitted.bias}
+        present = train_set.inputs.ngrams
+        is_known = _document_frequencies(present) > 0
+        kernel, bias = fit_nbsvm(present @ diags(is_known, dtype=np.float32), train_set.truth)
+        return {"kernel": kernel, "bias": bias}
 
     def load(self, arrays: Arrays) -> Scorer:
-        model = Ngrams(unpack_words(arrays["grams"]), arrays["kernel"], arrays["bias"])
-        return lambda inputs: probabilities(model.logits(inputs.texts))
+        return lambda inputs: _scores(arrays, inputs.ngrams)
+
+
+class TfidfSvm(Member):
+    """The IDF is squared, so rare n-grams lead: a product's name, or a line of a repost."""
+
+    uses_final_fit_only = reads_ngrams = True
+
+    def fit(self, train_set: TrainSet) -> Arrays:
+        present, truth = train_set.inputs.ngrams, train_set.truth
+        counts = _document_frequencies(present)
+        weights = (counts > 0) * np.log((len(truth) + 1) / np.maximum(counts, 1)) ** 2
+        svm = LinearSVC(C=0.5, tol=0.01, dual=True, random_state=self.recipe.seed)
+        return _fit_calibrated(svm, normalize(present @ diags(weights)), truth) | {"idf": weights}
+
+    def load(self, arrays: Arrays) -> Scorer:
+        weights = diags(arrays["idf"])
+        return lambda inputs: _scores(arrays, normalize(inputs.ngrams @ weights))
+
+
+def _document_frequencies(present: csr_matrix) -> NDArray[np.int32]:
+    """Zero for an n-gram that is in the vocabulary only because of the held-out rows.
+
+    A new text cannot add to the vocabulary, so such n-grams would flatter the held-out scores.
+    """
+    counts = present.getnnz(axis=0)
+    return np.where(counts >= MIN_TEXTS, counts, 0)
+
+
+def _fit_calibrated(svm: LinearSVC, features: Reals, truth: NDArray[np.int32]) -> Arrays:
+    """Platt scaling, on cross-validated margins. Both steps are linear, and are stored as one."""
+    folds = StratifiedKFold(3, shuffle=True, random_state=svm.random_state)
+    margins = cross_val_predict(svm, features, truth, cv=folds, method="decision_function")
+    platt = LogisticRegression().fit(margins.reshape(len(truth), -1), truth)
+    svm.fit(features, truth)
+    return {
+        "kernel": svm.coef_.T @ platt.coef_.T,
+        "bias": svm.intercept_ @ platt.coef_.T + platt.intercept_,
+    }
+
+
+def _scores(arrays: Arrays, features: Reals) -> Reals:
+    return probabilities(features @ arrays["kernel"] + arrays["bias"])

@@ -30,6 +30,7 @@ class Member(ABC):
     word_vectors: Floats
     uses_final_fit_only: ClassVar[bool] = False
     """Whether only its fit on all the rows predicts. Its other fits are then not stored."""
+    reads_ngrams: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, train_set: TrainSet) -> Arrays: ...

@@ -1,4 +1,8 @@
-"""Weighted nearest neighbours, by the cosine of TF-IDF vectors of rare n-grams."""
+"""Weighted nearest neighbours, by the cosine of TF-IDF vectors of rare n-grams.
+
+It stores a hash of nearly every n-gram of every training text, and anyone with the folder can
+confirm a guessed phrase. So it is not in the default set of members.
+"""
 
 from collections.abc import Sequence
 
@@ -10,14 +14,14 @@ from sklearn.preprocessing import normalize
 from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.member import Member, Scorer, TrainSet
-from edgesent_train.ngrams import PHRASES
+from edgesent_train.ngrams import NGRAMS
 
 # A more common n-gram says little about similarity. This also bounds the work for a text.
 _MAX_TEXTS_PER_NGRAM = 200
 # Each label starts with the vote of one text of this similarity.
 _PRIOR_SIMILARITY = 0.2
 _BATCH_SIZE = 256
-_HASHER = HashingVectorizer(n_features=2**31 - 1, norm=None, dtype=np.float32, **PHRASES)
+_HASHER = HashingVectorizer(n_features=2**31 - 1, norm=None, dtype=np.float32, **NGRAMS)
 
 
 class Neighbours(Member):

@@ -15,9 +15,9 @@ from edgesent.plan import Window
 from edgesent_ensemble.features import DIMENSIONS, Arrays
 from edgesent_ensemble.member import Member, Scorer, TrainSet
 from edgesent_ensemble.settings import Recipe
-from edgesent_train.fitter import Fitter
 from edgesent_train.network import Network, PretrainedEmbedding, TextNetwork
 from edgesent_train.settings import Settings
+from edgesent_train.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
@@ -97,9 +97,11 @@ def fit_network(
     )
     keras.utils.set_random_seed(recipe.seed)
     network = build()
-    fitter = Fitter(network, settings, sequences, np.eye(truth.max() + 1, dtype=np.float32)[truth])
+    trainer = Trainer(
+        network, settings, sequences, np.eye(truth.max() + 1, dtype=np.float32)[truth]
+    )
     for number in range(1, epochs + 1):
-        loss = log_loss(truth, fitter.train_epoch(number))
+        loss = log_loss(truth, trainer.train_epoch(number))
         log.info("epoch %d of %d: training loss %.3f", number, epochs, loss)
     return {str(at): v.numpy() for at, v in enumerate(network.trainable_variables)}
 

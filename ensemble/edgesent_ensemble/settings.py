@@ -4,16 +4,18 @@ from dataclasses import dataclass, replace
 
 PAPER_MEMBERS = ("cnn", "bilstm", "svm", "cnn-bilstm")
 CHINESE_ONLY = ("characters",)
+_DEFAULT_MEMBERS = (*PAPER_MEMBERS, "ngrams", "tfidf", *CHINESE_ONLY)
 MEMBER_SETS = {
-    "default": (*PAPER_MEMBERS, "ngrams", "neighbours", *CHINESE_ONLY),
+    "default": _DEFAULT_MEMBERS,
     "paper": PAPER_MEMBERS,
+    "with-neighbours": (*_DEFAULT_MEMBERS, "neighbours"),
 }
 LANGUAGES = ("en", "zh")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    members: tuple[str, ...] = MEMBER_SETS["default"]
+    members: tuple[str, ...] = _DEFAULT_MEMBERS
     language: str | None = None
     dictionary: tuple[str, ...] = ()
     """Lines of a jieba user dictionary."""
@@ -21,7 +23,7 @@ class Recipe:
     """1 is one held-out part."""
     refits: bool = True
     """Whether, after one held-out part, the networks are also fitted on all the rows."""
-    most_words: int = 400
+    max_words: int = 400
     filters: int = 128
     units: int = 48
     epochs: int = 2
@@ -37,7 +39,7 @@ RECIPES = {
         Recipe(),
         members=PAPER_MEMBERS,
         refits=False,
-        most_words=600,
+        max_words=600,
         units=128,
         epochs=20,
         learning_rate=0.1,

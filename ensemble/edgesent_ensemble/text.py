@@ -83,7 +83,7 @@ def language_of(texts: Sequence[str]) -> str:
 
 class Preprocessor:
     def __init__(self, recipe: Recipe) -> None:
-        self._max_words = recipe.most_words
+        self._max_words = recipe.max_words
         self._stop_words = set(_STOP_WORDS[recipe.language or "en"].split())
         self._split = _jieba(recipe.dictionary) if recipe.language == "zh" else split_words
 

@@ -2,77 +2,120 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import mannwhitneyu
 
 from edgesent.errors import DataError
-from edgesent.examples import Examples
 from edgesent.labels import class_indices
+from edgesent.metrics import Reals
 from edgesent_convert.calibration import fit_threshold
 from edgesent_ensemble.features import Arrays, Features, fit_doc2vec
-from edgesent_ensemble.folder import DOC2VEC, DOCUMENTS, HELD_OUT, META_LEARNER, TEXTS, Folder
+from edgesent_ensemble.folder import DOC2VEC, HELD_OUT, META_LEARNER, NGRAMS, TEXTS, Folder
 from edgesent_ensemble.member import ALL_ROWS, Member, TrainSet
-from edgesent_ensemble.members import members_of
+from edgesent_ensemble.members import MEMBERS, members_of
 from edgesent_ensemble.meta_learner import combine, fit_meta_learner
 from edgesent_ensemble.settings import CHINESE_ONLY, Recipe
-from edgesent_ensemble.splits import MIN_TEXTS, apart_from, digests, held_out_parts
+from edgesent_ensemble.splits import ADD_ROWS, held_out_parts, masked_digests, training_rows
 from edgesent_ensemble.text import Document, Preprocessor, language_of
+from edgesent_ensemble.vocabulary import learn_ngrams, only_allowed, pack_words
 from edgesent_train.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
 _FOLDS, _MAX_CHARACTERS_FOR_FOLDS = 3, 1_000_000
+_MIN_TOKENS = 50
+_ADVISED_ROWS_PER_LABEL = 100
+_SIGNIFICANCE = 0.05
 
 
 def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
-    rows = Examples(corpus.train.texts + corpus.dev.texts, corpus.train.labels + corpus.dev.labels)
-    rows = apart_from(digests(corpus.test.texts), rows, "which once cleaned are test texts")
+    rows, copies = training_rows(corpus)
     recipe = _resolve_defaults(recipe, rows.texts)
-    parts = held_out_parts(rows, corpus, recipe)
+    parts = held_out_parts(rows, copies, corpus.dev, recipe)
     if recipe.dictionary and recipe.language != "zh":
         raise DataError("a dictionary is for Chinese; leave it out, or give --language zh")
     documents = list(map(Preprocessor(recipe), rows.texts))
-    words = [word for document in documents for word in document.words]
-    if len(words) - len(set(words)) < MIN_TEXTS:
-        raise DataError("these texts share too few words to learn from; check --text-column")
+    allowed = only_allowed([document.words for document in documents])
+    if sum(map(len, allowed)) < _MIN_TOKENS:
+        raise DataError(
+            f"these texts share too few words to learn from; check --text-column, or {ADD_ROWS}"
+        )
 
     data = {"name": corpus.name, "rows": len(rows), "sha256": corpus.fingerprint()}
     folder = Folder(path, recipe, corpus.classes, data).start()
-    if not folder.was_finished_in_format_1():
-        log.info("language %s, with %d held-out parts", recipe.language, len(parts))
-        folder.step(TEXTS, lambda: {"digests": np.unique(digests(rows.texts))})
-        truth = np.array(class_indices(rows.labels, corpus.classes), np.int32)
-        _fit(folder, documents, truth, parts)
+    log.info("language %s, with %d held-out parts", recipe.language, len(parts))
+    folder.step(DOC2VEC, lambda: fit_doc2vec(allowed, recipe.seed))
+    if any(MEMBERS[name].reads_ngrams for name in recipe.members):
+        texts = [document.text for document in documents]
+        folder.step(NGRAMS, lambda: {"grams": pack_words(learn_ngrams(texts))})
+    truth = np.array(class_indices(rows.labels, corpus.classes), np.int32)
+    scores = _fit_members(folder, documents, truth, parts)
+
+    held_out_truth = truth[np.concatenate(parts)]
+    is_learnt = _beats_chance(np.mean([*scores.values()], axis=0), held_out_truth)
+    if not is_learnt:
+        found = "on held-out rows the ensemble does no better than guessing"
+        if np.bincount(truth).min() < _ADVISED_ROWS_PER_LABEL and not folder.has(META_LEARNER):
+            folder.remove()
+            raise DataError(f"too few rows: {found}; {ADD_ROWS}")
+        log.warning("%s, so every answer will be uncertain; check the labels", found)
+
+    def fit_last_step() -> Arrays:
+        arrays = fit_meta_learner([*scores.values()], held_out_truth, recipe.seed)
+        threshold = fit_threshold(combine(arrays, [*scores.values()])) if is_learnt else 1.0
+        return arrays | {"threshold": np.array(threshold)}
+
+    folder.step(HELD_OUT, lambda: {"truth": held_out_truth, **scores})
+    folder.step(META_LEARNER, fit_last_step)
     return folder
 
 
-def _fit(
+def _fit_members(
     folder: Folder, documents: list[Document], truth: NDArray[np.int32], parts: list[list[int]]
-) -> None:
-    recipe = folder.recipe
-    features = Features(folder.step(DOC2VEC, lambda: fit_doc2vec(documents, recipe.seed)))
-    inferred = folder.step(DOCUMENTS, lambda: {"vectors": features.inputs(documents).vectors})
-    train_set, scores = TrainSet(features.inputs(documents, inferred["vectors"]), truth), {}
-    for name, member in members_of(recipe, len(folder.labels), features.word_vectors).items():
-        fitted = (
-            folder.step(f"{name}.{at}", partial(_fit_without, held, member, train_set))
-            for at, held in enumerate(parts)
-        )
-        scores[name] = np.vstack([arrays["held_out"] for arrays in fitted])
+) -> dict[str, Reals]:
+    """Returns each member's scores for the held-out rows."""
+    features = Features(folder.read(DOC2VEC), folder.ngrams())
+
+    @cache
+    def train_set() -> TrainSet:
+        """Kept in memory only, because a stored vector would confirm a guess at its text."""
+        return TrainSet(features.inputs(documents), truth)
+
+    def encode_texts() -> Arrays:
+        train_set()  # here, so that its time is not counted as a member's
+        words = [document.words for document in documents]
+        return {"masked_digests": np.unique(masked_digests(words, features.vocabulary))}
+
+    def fit(member: Member, held_out: list[int] | None = None) -> Arrays:
+        inputs = train_set().inputs
+        if held_out is None:
+            return member.fit(train_set())
+        rest = sorted(set(range(len(truth))) - set(held_out))
+        arrays = member.fit(TrainSet(inputs.select(rest), truth[rest]))
+        scores = member.load(arrays)(inputs.select(held_out))
+        return ({} if member.uses_final_fit_only else arrays) | {"held_out": scores}
+
+    folder.step(TEXTS, encode_texts)
+    scores = {}
+    for name, member in members_of(folder, features).items():
+        fits = (folder.step(f"{name}.{at}", partial(fit, member, p)) for at, p in enumerate(parts))
+        scores[name] = np.vstack([arrays["held_out"] for arrays in fits])
         if ALL_ROWS in member.predicting_fits():
-            folder.step(f"{name}.{ALL_ROWS}", partial(member.fit, train_set))
+            folder.step(f"{name}.{ALL_ROWS}", partial(fit, member))
+    return scores
 
-    held_truth = truth[np.concatenate(parts)]
 
-    def fit_last_step() -> Arrays:
-        arrays = fit_meta_learner(list(scores.values()), held_truth, recipe.seed)
-        return arrays | {"threshold": np.array(fit_threshold(combine(arrays, [*scores.values()])))}
-
-    folder.step(HELD_OUT, lambda: {"truth": held_truth, **scores})
-    folder.step(META_LEARNER, fit_last_step)
+def _beats_chance(scores: Reals, truth: NDArray[np.int32]) -> bool:
+    """Whether some label scores higher on its own rows: Mann-Whitney U, Bonferroni-corrected."""
+    tests = (
+        mannwhitneyu(column[truth == label], column[truth != label], alternative="greater")
+        for label, column in enumerate(scores.T)
+    )
+    return any(test.pvalue < _SIGNIFICANCE / scores.shape[1] for test in tests)
 
 
 def _resolve_defaults(recipe: Recipe, texts: list[str]) -> Recipe:
@@ -86,11 +129,3 @@ def _resolve_defaults(recipe: Recipe, texts: list[str]) -> Recipe:
         folds=folds,
         refits=recipe.refits and folds == 1,
     )
-
-
-def _fit_without(held: list[int], member: Member, train_set: TrainSet) -> Arrays:
-    inputs, truth = train_set
-    rest = sorted(set(range(len(truth))) - set(held))
-    arrays = member.fit(TrainSet(inputs.select(rest), truth[rest]))
-    scores = member.load(arrays)(inputs.select(held))
-    return ({} if member.uses_final_fit_only else arrays) | {"held_out": scores}

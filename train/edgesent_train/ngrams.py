@@ -1,4 +1,4 @@
-"""Logistic regression on naive-Bayes-weighted runs of one to three words or Chinese characters."""
+"""Logistic regression on n-grams with naive Bayes weights (NBSVM; Wang and Manning, 2012)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,29 +11,34 @@ from sklearn.linear_model import LogisticRegression
 from edgesent.metrics import Reals
 from edgesent.tokenizer import split_words
 
-PHRASES = {"tokenizer": split_words, "token_pattern": None, "ngram_range": (1, 3), "binary": True}
+# An n-gram is one to three words, or Chinese characters.
+NGRAMS = {"tokenizer": split_words, "token_pattern": None, "ngram_range": (1, 3), "binary": True}
+
+
+def fit_nbsvm(present: Any, truth: NDArray[Any]) -> tuple[Reals, Reals]:
+    """The kernel and bias for a sparse matrix of texts by n-grams. Two labels need one column."""
+    labels, columns, biases = np.unique(truth), [], []
+    for label in labels[1:] if len(labels) == 2 else labels:
+        chosen = truth == label
+        inside, outside = (1 + np.asarray(present[side].sum(axis=0)) for side in (chosen, ~chosen))
+        ratios = np.log(inside / inside.sum() * outside.sum() / outside)
+        regression = LogisticRegression(C=0.5, solver="liblinear")
+        regression.fit(present.multiply(ratios).tocsr(), chosen)
+        columns.append((regression.coef_ * ratios)[0])
+        biases.append(regression.intercept_[0])
+    return np.stack(columns, 1), np.array(biases)
 
 
 class Ngrams:
-    def __init__(self, grams: Sequence[str], kernel: Reals, bias: Reals) -> None:
-        self.grams, self.kernel, self.bias = grams, kernel, bias
-        self._counter = CountVectorizer(vocabulary=grams, **PHRASES)
+    """A teacher. It knows phrases of only two texts, so it must never be stored."""
+
+    def __init__(self, counter: CountVectorizer, kernel: Reals, bias: Reals) -> None:
+        self._counter, self._kernel, self._bias = counter, kernel, bias
 
     @classmethod
     def fit(cls, texts: Sequence[str], truth: NDArray[Any]) -> "Ngrams":
-        """Each label against the rest. Two labels need only one column."""
-        counter = CountVectorizer(min_df=2, **PHRASES)
-        seen, labels = counter.fit_transform(texts), np.unique(truth)
-        columns, biases = [], []
-        for label in labels[1:] if len(labels) == 2 else labels:
-            chosen = truth == label
-            ups, downs = (1 + np.asarray(seen[side].sum(axis=0)) for side in (chosen, ~chosen))
-            ratios = np.log(ups / ups.sum() * downs.sum() / downs)
-            regression = LogisticRegression(C=0.5, solver="liblinear")
-            regression.fit(seen.multiply(ratios).tocsr(), chosen)
-            columns.append((regression.coef_ * ratios)[0])
-            biases.append(regression.intercept_[0])
-        return cls(counter.get_feature_names_out().tolist(), np.stack(columns, 1), np.array(biases))
+        counter = CountVectorizer(min_df=2, **NGRAMS)
+        return cls(counter, *fit_nbsvm(counter.fit_transform(texts), truth))
 
     def logits(self, texts: Sequence[str]) -> Reals:
-        return np.asarray(self._counter.transform(texts) @ self.kernel + self.bias)
+        return np.asarray(self._counter.transform(texts) @ self._kernel + self._bias)

@@ -17,6 +17,10 @@ from edgesent_cli.arguments.common import (
 from edgesent_ensemble.settings import LANGUAGES, MEMBER_SETS, RECIPES
 
 _ENSEMBLE = "the ensemble's folder"
+_MEMBERS = (
+    "paper: only the paper's four; with-neighbours: adds a member whose files reveal the "
+    "training texts"
+)
 
 
 def add_commands(command: AddCommand) -> None:
@@ -25,8 +29,8 @@ def add_commands(command: AddCommand) -> None:
     train, evaluate, predict, serve = (
         actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in {
-            "train": "fit an ensemble to labelled texts; run it again to resume",
-            "evaluate": "measure it and its members",
+            "train": "train an ensemble on labelled texts; run it again to resume",
+            "evaluate": "measure an ensemble and its members",
             "predict": "label texts, or the rows of a file",
             "serve": "answer MQTT requests",
         }.items()
@@ -35,11 +39,17 @@ def add_commands(command: AddCommand) -> None:
         reader.add_argument("data", metavar="DATA", help=DATA_HELP)
         add_reading(reader)
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="its folder")
-    train.add_argument("--members", choices=MEMBER_SETS, help="paper: only its four")
-    train.add_argument("--recipe", choices=RECIPES, default="default", help="sizes and rates")
+    train.add_argument("--members", choices=MEMBER_SETS, help=_MEMBERS)
+    train.add_argument("--recipe", choices=RECIPES, default="default", help="the settings to use")
     train.add_argument("--language", choices=LANGUAGES, help="default: that of the texts")
     train.add_argument("--dictionary", type=Path, metavar="FILE", help="more words for jieba")
-    train.add_argument("--folds", type=int, choices=range(1, 11), metavar="N", help="1 to 10")
+    train.add_argument(
+        "--folds",
+        type=int,
+        choices=range(1, 11),
+        metavar="N",
+        help="1 to 10",
+    )
     train.add_argument("--epochs", type=positive_int, help="of each network")
     add_seed(train)
     for user in (evaluate, predict):

@@ -3,9 +3,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from edgesent.evaluation import evaluate_predictions
 from edgesent.files import write_json
-from edgesent.label_matching import match_labels
 from edgesent_cli.commands import predict, serve
 from edgesent_cli.commands.evaluate import print_evaluation
 from edgesent_cli.console import native_chatter_muted, print_table
@@ -65,16 +63,14 @@ def _evaluate(arguments: Namespace) -> None:
         check_out(arguments)
     examples = load_test_examples(arguments.data, read_options(arguments))
     ensemble = _load(arguments.model)
-    from edgesent_bench.summary import ensemble_sheet
-    from edgesent_ensemble.evaluation import evaluate_members, unseen_by
+    from edgesent_bench.reports.tables import ensemble_table
+    from edgesent_ensemble.evaluation import evaluate
 
-    examples = unseen_by(ensemble.folder, examples)
-    predictions, result = evaluate_members(ensemble, examples)
+    overall, result = evaluate(ensemble, examples)
     if arguments.out:
         write_json(arguments.out, result)
-    match = match_labels(examples.labels, ensemble.labels)
-    print_evaluation(evaluate_predictions(ensemble.model_id, predictions, match), arguments.json)
+    print_evaluation(overall, arguments.json)
     if not arguments.json:
-        sheet = ensemble_sheet(result)
+        table = ensemble_table(result)
         print()
-        print_table([["", *sheet.head], *sheet.rows])
+        print_table([table.head, *table.rows])
