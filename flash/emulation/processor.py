@@ -4,6 +4,7 @@
 """
 
 import shlex
+import time
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from emulation.debian import PYTHONS, run, unpack
 
 _CHECKOUT = Path(__file__).parents[2]
 _CASES = _CHECKOUT / "tests/cases/en.jsonl"
+_MAX_START_SECONDS = 600  # Emulation on a busy machine is very slow.
 _PI_3_FEATURES = "fp asimd half thumb vfp edsp neon vfpv3 tls vfpv4 idiva idivt crc32"
 # Each processor's part number and features. Only the Pi 5's has dot-product instructions.
 _PROCESSORS = {
@@ -64,8 +66,12 @@ def disagreements(edgesent: list[object], scratch: Path, *options: object) -> li
     with ExitStack() as stack:
         broker = stack.enter_context(Mosquitto(scratch))
         serve = [*edgesent, "serve", *options, "--broker", broker.url, "--name", "arm"]
-        stack.enter_context(Process(serve, scratch / "arm.log")).wait_to_say(" answers on ")
-        replies = stack.enter_context(Client(broker.url, "arm", timeout=120, tries=1)).ask(texts)
+        agent = stack.enter_context(Process(serve, scratch / "arm.log"))
+        deadline = time.monotonic() + _MAX_START_SECONDS
+        while not agent.output() and time.monotonic() < deadline:
+            time.sleep(0.2)
+        agent.wait_to_say(" answers on ")
+        replies = stack.enter_context(Client(broker.url, "arm", timeout=300, tries=1)).ask(texts)
     answers = zip(texts, here, map(orjson.loads, lines), replies["results"], strict=True)
     return [text for text, label, a, b in answers if not label == a["label"] == b["label"]]
 
