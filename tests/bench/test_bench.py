@@ -92,6 +92,7 @@ def test_models_and_peers_are_measured_in_one_run(cli, model_files, run_folder, 
         *("--data", reviews, "--rounds", 1, "--out", out),
     )
     assert done.status == 0, done.err
+    assert "WARNING" not in done.err
     report = json.loads(out.read_text())
     assert (report["format"], report["texts"]) == (2, 100)
     routes = {result["route"] for result in report["results"]}

@@ -87,8 +87,11 @@ def _accuracy(run: Benchmark) -> TextTable:
     names: dict[str, list[str]] = {}
     for result in run.results:
         for note in result.notes:
-            names.setdefault(note, []).append(result.name)
-    notes = [f"{note} ({'; '.join(whose)})" for note, whose in names.items()]
+            names.setdefault(note, []).append(result.short_name)
+    notes = [
+        note if len(whose) == len(rows) else f"{note} This applies to: {'; '.join(whose)}."
+        for note, whose in names.items()
+    ]
     head = ["", "right", "rows", *(f"said {label}" for label in others)]
     return TextTable("Accuracy", head, rows, notes)
 

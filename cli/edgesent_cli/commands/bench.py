@@ -1,3 +1,4 @@
+import logging
 from argparse import Namespace
 
 from edgesent.files import write_json
@@ -10,6 +11,7 @@ from edgesent_workflows.benchmarking import bench
 
 def run(arguments: Namespace) -> None:
     check_out(arguments)
+    logging.getLogger().addHandler(logging.NullHandler())  # ONNX Runtime logs advice to it
     with native_chatter_muted():
         result = bench(
             *arguments.models,

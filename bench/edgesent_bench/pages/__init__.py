@@ -1,1 +1,0 @@
-"""Reports, each as one HTML file that needs nothing else."""
