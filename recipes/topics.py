@@ -61,13 +61,14 @@ def _tasks(data: Path) -> Iterator[_Task]:
         others = [text for text, intent in requests.items() if intent in intents[count:]]
         yield f"{count} intents", size, known, others
 
-    reviews = [row for row in _read(data / "oats/train.jsonl.gz") if row["subject"] == "hotel"]
+    reviews = _read(data / "oats/train.jsonl.gz")
+    hotels = [row for row in reviews if row["subject"] == "hotel"]
     complaints, praise = (
         [row for row in reviews if row.get("label") == label] for label in ("negative", "positive")
     )
-    yield "hotel complaints", 400, _categories(complaints, 8), [row["text"] for row in praise]
+    yield "complaints", 500, _categories(complaints, 10), [row["text"] for row in praise]
     for size in (500, 2500):
-        yield "hotel categories", size, _categories(reviews, 8), []
+        yield "hotel categories", size, _categories(hotels, 8), []
         for language in ("en", "zh"):
             rows = _read(data / f"m_absa/{language}/train.jsonl.gz")
             yield f"review categories in {language}", size, _categories(rows, 15), []

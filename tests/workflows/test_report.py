@@ -1,5 +1,7 @@
 """What the report of a build says, given how well the model did."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,9 @@ from edgesent.examples import Examples
 from edgesent.metrics import evaluate
 from edgesent_workflows.report.advice import next_steps, verdict
 from edgesent_workflows.report.comparison import label_results
-from edgesent_workflows.report.figures import COMMONEST, OWN, Result
+from edgesent_workflows.report.figures import COMMONEST, OWN, LabelResult, Mistake, Report, Result
+from edgesent_workflows.report.page import render
+from support.browser import SCREEN_HEIGHT, on_phone_and_laptop
 
 LABELS = ("food", "price", "staff")
 
@@ -41,3 +45,29 @@ def test_the_verdict_follows_the_figures(confusion, lead, words):
 )
 def test_a_weak_label_needs_rows_if_rare_and_otherwise_a_clearer_meaning(training_rows, step):
     assert step in next_steps(*measured([[60, 0, 0], [5, 2, 0], [0, 0, 40]], training_rows))[0]
+
+
+def test_many_long_labels_fit_a_phone_and_a_laptop(classifier, tmp_path):
+    results, _ = measured([[16, 2, 2], [2, 15, 3], [3, 2, 15]])
+    names = [f"damaged_or_missing_luggage_{number}" for number in range(150)]
+    labels = [LabelResult(name, 12_000, 1200, 500, 1900, names[0], True) for name in names]
+    report = Report(
+        verdict=verdict(results, labels, 0.15, 0.8),
+        next_steps=next_steps(results, labels),
+        model=classifier.file.describe(),
+        results=results,
+        notes=[],
+        labels=labels,
+        uncertain_share=0.15,
+        accuracy_when_sure=0.8,
+        mistakes=[Mistake(12, "x" * 5000, names[0], names[1], 0.9)],
+        speed=SimpleNamespace(p50_us=70, resident_mib=50, processor="a processor"),
+    )
+    (page := tmp_path / "report.html").write_bytes(render(report))
+    layout = """[
+        [...page.querySelectorAll("html, .scroll")].map(e => e.scrollWidth - e.clientWidth),
+        page.querySelector("section li").getBoundingClientRect().bottom,
+    ]"""
+    for overflows, end_of_weakest_label in on_phone_and_laptop(page, layout):
+        assert overflows == [0] * 4
+        assert end_of_weakest_label < SCREEN_HEIGHT

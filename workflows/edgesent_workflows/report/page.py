@@ -43,7 +43,7 @@ def _weakness(label: LabelResult) -> str:
 
 
 def _mistakes(mistakes: Sequence[Mistake]) -> Element:
-    title = "The mistakes that it was surest of"
+    title = "Its most confident mistakes"
     if not mistakes:
         return section(title, tag("p", "It made no mistake in this test."))
     items = (
@@ -61,7 +61,8 @@ def _mistakes(mistakes: Sequence[Mistake]) -> Element:
     return section(
         title,
         tag(
-            "p", "Often the label is wrong, and not the model. Row numbers are those of your file."
+            "p",
+            "Sometimes the label is wrong, and not the model. Row numbers are those of your file.",
         ),
         tag("ul", *items, class_="quotes"),
         note("These are your own texts. Share this page only with people who may read them."),
@@ -101,7 +102,7 @@ def _statistics(report: Report) -> Element:
     return section(
         "Statistics",
         _compact(table(["", "accuracy", "macro-F1"], rows)),
-        tag("p", f"By macro-F1, your model is {'; '.join(map(_standing, others))}."),
+        tag("p", f"By macro-F1, your model is {', and '.join(map(_standing, others))}."),
         *map(note, report.notes),
         note(
             "Accuracy is the share of rows that are right. Macro-F1 counts every label equally, so "
