@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,9 +12,9 @@ from edgesent_bench.timing.accuracy import score
 from edgesent_bench.timing.candidates import Candidate
 from edgesent_workflows.benchmarking import bench
 from recipes import speed_tables
-from support.corpora import SENTIMENT_WORDS, write_reviews
 from support.tools import output_of
 
+STORED = Path(__file__).parents[1] / "stored"
 FOUR_LABELS = ("negative", "neutral", "positive", "mixed")
 FOUR_SCORES = [
     [0.7, 0.1, 0.1, 0.1],
@@ -74,14 +75,13 @@ def test_the_function_refuses_a_bad_argument(arguments):
 
 
 def test_a_script_needs_no_main_guard_and_is_told_of_seen_data(tmp_path):
-    # The paper's trapezoid learned from data named sst2.
-    data = write_reviews(tmp_path / "sst2", SENTIMENT_WORDS, 40)
+    model, data = str(STORED / "model-1.tflite"), str(STORED / "corpus-1.jsonl")
     (script := tmp_path / "script.py").write_text(
-        "from edgesent_workflows.benchmarking import bench\n"
-        f"result = bench('trapezoid', data={str(data)!r}, rounds=1, without=['peers']).results[0]\n"
-        "print(result.bundled_as, result.rows, result.may_have_seen_data)\n"
+        "from edgesent_workflows import bench\n"
+        f"(result,) = bench({model!r}, data={data!r}, rounds=1, without=['peers']).results\n"
+        "print(result.rows, result.may_have_seen_data)\n"
     )
-    assert output_of(sys.executable, script) == "trapezoid 40 True\n"
+    assert output_of(sys.executable, script) == "120 True\n"
 
 
 @pytest.mark.usefixtures("mosquitto")

@@ -1,5 +1,6 @@
 """Charts of one benchmark, drawn only from what it measured."""
 
+from statistics import median
 from xml.etree.ElementTree import Element
 
 from edgesent_bench.reports.charts import BLUE, GREEN, ORANGE, Point, bar_chart, scatter_chart
@@ -18,7 +19,7 @@ def benchmark_charts(run: Benchmark) -> list[Element]:
         return _time_charts(run)
     # Accuracy over three labels and accuracy over two do not belong on one axis.
     scored = [result for result in scored if result.compared_labels == scored[0].compared_labels]
-    by_time = [_point(result, result.mean_us) for result in scored]
+    by_time = [_point(result, median(result.compared_us)) for result in scored]
     by_size = [_point(result, result.bytes / 1000) for result in scored]
     legend = {name: c for name, c in _LEGEND.items() if any(p.colour == c for p in by_time)}
     legend = legend if len(legend) > 1 else {}
