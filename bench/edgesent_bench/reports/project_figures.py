@@ -156,8 +156,10 @@ def _shapes(record: ShapesRecord) -> Element:
     )
 
 
-def _ensembles() -> Element:
+def _ensembles() -> Element | None:
     names = sorted(path.stem for path in RECORDS.glob("ensemble-*.json"))
+    if not names:
+        return None
     return section(
         "Our ensembles",
         note(
