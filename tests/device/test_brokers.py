@@ -162,8 +162,8 @@ def test_the_agent_does_without_a_will_if_the_broker_takes_none(mosquitto, start
 
 
 def test_a_stock_mosquitto_loses_nothing_of_a_burst_of_20_000(start_broker):
-    figures = json.loads(output_of(*EDGESENT, "soak", "burst", "--percent", 20, "--json"))
-    assert (figures["requests"], figures["unanswered"], figures["passed"]) == (20_000, 0, True)
+    figures = json.loads(output_of(*EDGESENT, "soak", "burst", "--percent", 31, "--json"))
+    assert (figures["requests"], figures["unanswered"], figures["passed"]) == (20_150, 0, True)
 
 
 @pytest.mark.parametrize("discarded", [1_200, 1_499], ids=["in the middle", "the last"])

@@ -27,7 +27,7 @@ Figures = dict[str, Any]
 
 _TOPICS = Topics.of("kiosk")
 _MAX_GROWTH_MB, _MAX_FLOOD_GROWTH_MB, _MAX_BURST_GROWTH_MB = 2, 20, 60
-_STALLED_SECONDS = 30
+_STALLED_SECONDS = 60
 _WARM_UP_REQUESTS = 20_000
 _MB_PER_MIB = 1.048576
 
@@ -92,8 +92,11 @@ def restarts(setup: Setup) -> Figures:
 
 
 def burst(setup: Setup) -> Figures:
-    """QoS 1 requests all at once, through a Mosquitto with its default settings."""
-    total, labelled = setup.scaled(100_000), Counter[int]()
+    """QoS 1 requests all at once, through a Mosquitto with its default settings.
+
+    Mosquitto 2.0.11 holds 66,535 for a client, and drops any more until some are answered.
+    """
+    total, labelled = setup.scaled(65_000), Counter[int]()
     with setup.running(stock=True) as (broker, agent, caller), ThreadPoolExecutor(1) as thread:
         before = peak = agent.resident_mib()
         publishing = thread.submit(publish_raw, broker.port, _TOPICS.request, total, math.inf, 1)

@@ -26,6 +26,7 @@ _MOSQUITTO_QUEUE = 1_000
 _MAX_PACKET_ID = 65_535
 _QUIET_SECONDS = 0.5
 _RESUBSCRIBE_SECONDS = 2.0
+_WAITING_TO_WARN, _SECONDS_BETWEEN_WARNINGS = 30_000, 600.0
 
 
 class State(Enum):
@@ -59,7 +60,7 @@ class Subscriber:
         self._is_persistent = not any(subscription.group for subscription, _ in routes)
         self._unacknowledged: deque[Delivery] = deque()
         self._before_resume: dict[int, Delivery] = {}
-        self._resume_after = self._last_arrival = 0.0
+        self._resume_after = self._warn_after = self._last_arrival = 0.0
         self._has_gap = self._may_have_missed = False
         self._last_packet_id = 0
         self._burst = 0
@@ -87,6 +88,12 @@ class Subscriber:
                     self._unacknowledged.append(replace(delivery, state=State.DEFERRED))
                 self._unacknowledged.append(delivery)
             self._burst += 1
+        if len(self._unacknowledged) >= _WAITING_TO_WARN and now > self._warn_after:
+            self._warn_after = now + _SECONDS_BETWEEN_WARNINGS
+            log.warning(
+                f"over {_WAITING_TO_WARN:,} requests are waiting; a broker may drop requests when "
+                "about twice as many wait (max_queued_messages)"
+            )
         return deliveries
 
     def defer(self, delivery: Delivery, seconds: float = 0.0) -> None:
