@@ -80,7 +80,8 @@ def _is_loopback(host: str) -> bool:
 def _settings(config: AgentConfig) -> Files:
     """The settings are checked here as `serve` checks them, since the Pi may have no screen."""
     check_settings(dataclasses.replace(config, name=config.name or "unnamed"))
-    values = dataclasses.asdict(config) | {"model": install.MODEL, "password_file": None}
+    values = dataclasses.asdict(config)
+    values.update(model=install.MODEL, password_file=None)
     files = {}
     for setting, name in _NAMES_ON_THE_PI.items():
         if path := values[setting]:
