@@ -7,9 +7,10 @@ from itertools import islice
 from edgesent.config import CallerConfig
 from edgesent.errors import BrokerError
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.connection import Connection, Identity, exchange
+from edgesent.mqtt.connection import Connection, Identity
 from edgesent.mqtt.handshake import connect
 from edgesent.mqtt.message import Message
+from edgesent.mqtt.polling import exchange
 from edgesent.mqtt.topics import Topics
 
 _STALLED_SECONDS = 120

@@ -15,9 +15,10 @@ from edgesent.agent.feature import PUBLISHER, Subscription
 from edgesent.errors import BrokerError, ConfigError
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.capabilities import Capabilities
-from edgesent.mqtt.connection import Connection, Identity, exchange
+from edgesent.mqtt.connection import Connection, Identity
 from edgesent.mqtt.handshake import connect
 from edgesent.mqtt.message import Message
+from edgesent.mqtt.polling import exchange
 from edgesent.mqtt.topics import ROOT
 
 PROBE = b'{"probe":"edgesent"}'

@@ -16,7 +16,8 @@ from edgesent.agent.scheduler import Scheduler
 from edgesent.agent.subscriber import Delivery, State, Subscriber
 from edgesent.errors import RequestError
 from edgesent.limits import MAX_REQUEST_BYTES
-from edgesent.mqtt.connection import Connection, exchange
+from edgesent.mqtt.connection import Connection
+from edgesent.mqtt.polling import exchange
 
 _MAX_WAITING_FOR_QOS_0 = 2_000
 _MAX_UNCONFIRMED_TO_SCORE, _MAX_UNCONFIRMED_TO_READ = 256, 1_024

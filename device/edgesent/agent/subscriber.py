@@ -26,7 +26,7 @@ _MOSQUITTO_QUEUE = 1_000
 _MAX_PACKET_ID = 65_535
 _QUIET_SECONDS = 0.5
 _RESUBSCRIBE_SECONDS = 2.0
-_WAITING_TO_WARN, _SECONDS_BETWEEN_WARNINGS = 30_000, 600.0
+_WAITING_TO_WARN, _SECONDS_BETWEEN_WARNINGS = 10_000, 600.0
 
 
 class State(Enum):
@@ -91,8 +91,8 @@ class Subscriber:
         if len(self._unacknowledged) >= _WAITING_TO_WARN and now > self._warn_after:
             self._warn_after = now + _SECONDS_BETWEEN_WARNINGS
             log.warning(
-                f"over {_WAITING_TO_WARN:,} requests are waiting; a broker may drop requests when "
-                "about twice as many wait (max_queued_messages)"
+                f"over {_WAITING_TO_WARN:,} requests are waiting; the broker drops any that "
+                "its queue cannot hold (max_queued_messages)"
             )
         return deliveries
 

@@ -15,10 +15,11 @@ from edgesent.config import CallerConfig, convert_settings
 from edgesent.errors import BrokerError, ConfigError, RequestError
 from edgesent.mqtt import wire
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.connection import TOO_LARGE, exchange
+from edgesent.mqtt.connection import TOO_LARGE
 from edgesent.mqtt.fleet import list_agents
 from edgesent.mqtt.handshake import caller_identity, connect
 from edgesent.mqtt.message import Message
+from edgesent.mqtt.polling import exchange
 from edgesent.mqtt.topics import Topics
 
 _RETRY_SECONDS = 0.2

@@ -8,8 +8,8 @@ import orjson
 
 from edgesent.errors import BrokerError
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.connection import exchange
 from edgesent.mqtt.handshake import caller_identity, connect
+from edgesent.mqtt.polling import exchange
 from edgesent.mqtt.topics import ROOT, Topics
 
 # Nothing marks the last retained message, so we wait for a pause.
