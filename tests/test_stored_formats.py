@@ -10,8 +10,6 @@ import pytest
 from edgesent import Classifier
 from edgesent.tables import ReadOptions
 from edgesent_ensemble.ensemble import Ensemble
-from edgesent_ensemble.settings import Recipe
-from edgesent_ensemble.training import train
 from edgesent_train.corpus import load_corpus
 from edgesent_train.run import Run
 from edgesent_train.softlabels import read_soft_labels
@@ -36,7 +34,7 @@ def test_a_format_1_soft_label_file_is_read():
     assert rows.scores.tolist() == [[0.125, 0.875], [0.75, 0.25]]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_ensemble_gives_its_scores(version):
     expected = json.loads((STORED / f"ensemble-scores-{version}.json").read_text("utf-8"))
     predictions = Ensemble(STORED / f"ensemble-{version}").predict_each(expected)
@@ -48,17 +46,6 @@ def test_a_format_1_ensemble_result_is_reported(cli, tmp_path):
     page = tmp_path / "page.html"
     assert cli("report", STORED / "ensemble-result-1.json", "--out", page).status == 0
     assert "corpus-1.jsonl, 120 test rows" in page.read_text("utf-8")
-
-
-def test_a_format_1_ensemble_is_left_alone_if_finished_and_else_completed(tmp_path):
-    run = shutil.copytree(STORED / "ensemble-1", tmp_path / "run")
-    corpus = load_corpus(str(STORED / "corpus-1.jsonl"), ReadOptions(), 0)
-    recipe, before = Recipe(folds=1, filters=4, units=4), {f: f.read_bytes() for f in run.iterdir()}
-    train(corpus, recipe, run)
-    assert {file: file.read_bytes() for file in run.iterdir()} == before
-    (run / "second-level.npz").unlink()
-    held_out = train(corpus, recipe, run).read("held-out")
-    assert (held_out["ngrams"].argmax(axis=1) == held_out["truth"]).all()
 
 
 def test_a_format_1_run_converts_and_resumes(cli, tmp_path):

@@ -62,8 +62,6 @@ class Engine:
         with self._lock:
             return [row for each, n in sizes for row in each.score([*ids] * n, (len(ids),) * n)]
 
-    score_in_every_lane = score_at_every_batch_size
-
 
 class _Network:
     """The signatures for one batch size."""

@@ -90,9 +90,6 @@ def selective_metrics(right: ArrayLike, uncertain: ArrayLike) -> dict[str, float
     }
 
 
-doubt = selective_metrics
-
-
 def wilson_interval(right: int, rows: int) -> tuple[float, float]:
     """The 95% interval of a share."""
     z = 1.959964
