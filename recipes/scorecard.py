@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgesent.classifier import Classifier, score_rows
+from edgesent.classifier import Classifier
 from edgesent.examples import Examples
 from edgesent.labels import SENTIMENTS
-from edgesent.metrics import Estimate, doubt, evaluate
+from edgesent.metrics import Estimate, evaluate, selective_metrics
+from edgesent.prediction import score_rows
 from edgesent_train.softlabels import read_soft_labels
 from recipes.sources import NEUTRAL, Rated, Subjects
 from recipes.steps import ask
@@ -61,7 +62,9 @@ def _figures(rows: Sequence[Rated], scores: ArrayLike, flags: list[bool] | None)
         result = vars(evaluate(truth, polar_scores, SENTIMENTS))
         figures = {name: result[name] for name in ("rows", "accuracy", "calibration_error")}
         if flags:
-            figures |= doubt(polar_scores.argmax(axis=1) == truth, np.array(flags)[polar])
+            figures |= selective_metrics(
+                polar_scores.argmax(axis=1) == truth, np.array(flags)[polar]
+            )
     if flags and not polar.all():
         neutral = np.array(flags)[~polar]
         figures |= {"neutral_rows": len(neutral), "neutral_uncertain_share": float(neutral.mean())}

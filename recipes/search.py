@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from edgesent.classifier import Classifier, score_rows
+from edgesent.classifier import Classifier
 from edgesent.files import write_json
+from edgesent.prediction import score_rows
 from edgesent_bench.records import RECORDS
 from edgesent_bench.timing.candidates import Candidate
 from edgesent_bench.timing.host import describe_machine

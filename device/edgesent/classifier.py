@@ -10,14 +10,12 @@ from edgesent import modelfile
 from edgesent.engine import Engine
 from edgesent.errors import ModelError, RequestError
 from edgesent.limits import MAX_TEXT_CHARACTERS
-from edgesent.model import Model, check_text
+from edgesent.model import Model
 from edgesent.parts import pool, sentiment_columns
 from edgesent.plan import Window
-from edgesent.prediction import Prediction, prediction_of, score_rows
+from edgesent.prediction import Prediction, prediction_of
 from edgesent.segmentation import MAX_SHORT_CHARACTERS, passages
 from edgesent.tokenizer import Tokenizer, Tokens
-
-__all__ = ["Classifier", "Prediction", "check_text", "prediction_of", "score_rows"]
 
 # Runtimes and processors round int8 arithmetic a little differently.
 _PROBE_TOLERANCE = 0.02
@@ -74,7 +72,7 @@ class Classifier(Model):
 
     def _check_probes(self) -> None:
         for text, expected in self.file.metadata.probes.items():
-            for scores in self._engine.score_in_every_lane(self.tokenizer.encode(text).ids):
+            for scores in self._engine.score_at_every_batch_size(self.tokenizer.encode(text).ids):
                 gaps = (abs(a - b) for a, b in zip(scores, expected, strict=True))
                 if not all(gap <= _PROBE_TOLERANCE for gap in gaps):
                     raise ModelError(
