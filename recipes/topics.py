@@ -56,7 +56,7 @@ def _tasks(data: Path) -> Iterator[_Task]:
     requests = {row["text"]: row["intent"] for row in _read(data / "clinc150/all.jsonl.gz")}
     intents = sorted(set(requests.values()) - {"oos"})
     random.Random(_SEED).shuffle(intents)
-    for count, size in ((10, 500), (30, 500), (30, 2500), (120, 2500)):
+    for count, size in ((10, 500), (30, 500), (30, 2500), (100, 2500)):
         known = {text: intent for text, intent in requests.items() if intent in intents[:count]}
         others = [text for text, intent in requests.items() if intent in intents[count:]]
         yield f"{count} intents", size, known, others

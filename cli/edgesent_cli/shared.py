@@ -39,10 +39,6 @@ def check_out(arguments: Namespace) -> None:
         raise EdgesentError(f"{arguments.out} exists; choose another --out, or add --force")
 
 
-def end_tidily_if_terminated() -> None:
-    """`main` now does this for every command."""
-
-
 def print_result(
     result: "Result", as_json: bool, parts: "Sequence[Part] | None" = None, text: str | None = None
 ) -> None:

@@ -1,4 +1,4 @@
-"""Fitting the bag-of-words branch: logistic regression on TF-IDF and on pretrained word vectors.
+"""Fitting the bag-of-words branch: linear classifiers on TF-IDF and on pretrained word vectors.
 
 The vectors let a word of the training rows speak for its synonyms. A text's vector is a weighted
 sum of its words' vectors, so the fitted model still comes down to one weight for each word.
@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.preprocessing import normalize
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -20,9 +20,10 @@ from edgesent_train.batching import Encoded
 from edgesent_train.vectors import shipped_vectors
 from edgesent_train.weights import Floats
 
-_INVERSE_PENALTY = 3
-# The L2 penalty leaves the logits at about half of their calibrated size.
-_LOGIT_SCALE = 2
+_INVERSE_PENALTY, _RIDGE_PENALTY = 3, 1.5
+# The sum of logistic and ridge regression is about a point better than either alone. These
+# weights also bring the penalized logits near their calibrated size.
+_LOGISTIC_WEIGHT, _RIDGE_WEIGHT = 1.5, 3.0
 # The usual norm of a text's vector. That of its TF-IDF features is 1.
 _VECTOR_NORM = 0.6
 _MAX_UNITS = 64
@@ -82,12 +83,17 @@ def _regress(features: sparse.csr_matrix, train: Encoded, vectors: Floats) -> tu
     vectors *= _VECTOR_NORM / (np.sqrt(np.square(features @ vectors).sum(axis=1).mean()) or 1)
 
     seen = np.flatnonzero(frequencies)
-    regression = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
-    regression.fit(sparse.hstack([features[:, seen], features @ vectors]).tocsr(), train.truth)
-    of_pieces, of_vectors = np.split(regression.coef_.T, [len(seen)])
+    both = sparse.hstack([features[:, seen], features @ vectors]).tocsr()
+    logistic = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000)
+    ridge = RidgeClassifier(_RIDGE_PENALTY, class_weight="balanced", tol=0.01)
+    logistic.fit(both, train.truth)
+    ridge.fit(both, train.truth)
+    coefficients = _LOGISTIC_WEIGHT * logistic.coef_ + _RIDGE_WEIGHT * ridge.coef_
+    bias = _LOGISTIC_WEIGHT * logistic.intercept_ + _RIDGE_WEIGHT * ridge.intercept_
+    of_pieces, of_vectors = np.split(coefficients.T, [len(seen)])
     kernel = vectors @ of_vectors
     kernel[seen] += of_pieces
-    return _LOGIT_SCALE * kernel, np.float32(_LOGIT_SCALE) * regression.intercept_
+    return kernel, bias.astype(np.float32)
 
 
 def _fit_share(dev: Encoded, network: Reals, bag: Reals, prior: Reals) -> float:

@@ -1,3 +1,0 @@
-from edgesent_train.trainer import Trainer as Fitter
-
-__all__ = ["Fitter"]

@@ -1,3 +1,0 @@
-from edgesent_train.train import fit
-
-__all__ = ["fit"]

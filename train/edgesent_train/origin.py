@@ -1,3 +1,0 @@
-from edgesent_train.initialization import Initialization as Origin
-
-__all__ = ["Origin"]
