@@ -1,9 +1,9 @@
 """The report as one HTML page. Plain words come first, and statistics last."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from edgesent_bench.reports.markup import note, page, section, table, tag, with_interval
+from edgesent_bench.reports.markup import Child, note, page, section, table, tag, with_interval
 from edgesent_workflows.report.figures import LabelResult, Mistake, Report, Result
 
 _MAX_QUOTE_LENGTH = 600
@@ -91,7 +91,7 @@ def _every_label(labels: Sequence[LabelResult]) -> Element:
 
 def _statistics(report: Report) -> Element:
     own, *others = report.results
-    rows = (
+    rows: Iterable[list[Child]] = (
         [
             result.name,
             with_interval(result.accuracy, result.accuracy_interval),
