@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -57,6 +58,15 @@ def test_out_cannot_be_the_input_by_another_name(cli, data, out):
 )
 def test_no_command_replaces_an_input(cli, data, command):
     assert "never replaced" in cli(*command.split(), "--out", data, "--force").err
+
+
+@pytest.mark.parametrize("inputs", ["soft.csv --from own/run", "own/run/train.csv", "own"])
+def test_build_does_not_replace_the_run_or_the_data_that_it_starts_from(cli, data, inputs):
+    (run := Path("own/run")).mkdir(parents=True)
+    for name in ("tokenizer.json", "train.csv"):
+        (run / name).write_text(CONTENTS)
+    assert "never replaced" in cli("build", *inputs.split(), "--out", "own", "--force").err
+    assert [path.read_text() for path in run.iterdir()] == [CONTENTS] * 2
 
 
 WRITER = """
