@@ -49,17 +49,20 @@ def test_an_export_gives_its_visitors_texts(name, rows):
     assert (len(texts), texts[0]) == (rows, "The soup was lovely and came quickly")
 
 
+def test_names_and_the_shops_replies_are_passed_over():
+    assert read_texts(EXPORTS / "shop-replies.csv", ReadOptions())[0].startswith("Cold chips")
+    assert read_texts(EXPORTS / "one-word-answers.csv", ReadOptions())[0] == "Bad"
+
+
 @pytest.mark.parametrize(
     ("name", "number", "column", "text"),
     [
-        ("shop-replies.csv", 2, "Body", "Cold chips, and nobody came to ask us"),
         (
             "form-with-notes.csv",
             2,
             "Tell us about your visit",
             "The soup was lovely and came quickly",
         ),
-        ("one-word-answers.csv", 2, "How was it?", "Bad"),
         (
             "long-questions.csv",
             3,
@@ -86,6 +89,19 @@ def test_an_unclear_column_is_asked_for_and_its_number_or_name_answers(name, num
         ("Datum,Filiale,Meinung", "0{n}.03.2026,Nord,{visit}"),
         ("Name,2025,2026,Opinion", "{name},1{n}00,2{n}00,{visit}"),
         ("Date,Stars,Comment\nDatum,Sterne,Kommentar", "2026-03-0{n},{n},{visit}"),
+        ("product,review", "Steel water bottle with lid {n},{visit}"),
+        ("title,review,reply", "A few words from {name},{visit},Thank you very much {name}"),
+        ("id,Product Review", "{n},{visit}"),
+        ("How was it?,Why?", "{word},{visit}"),
+        ("City,Response", "Leeds,{visit}"),
+        ("Would you come again?,Which branch?,Comments", "Yes,North,{visit}"),
+        ("What is your name?,What did you think of the staff?", "{name},{visit}"),
+        ("Id,1,2,Why?", "10{n},{bit},{n},{visit}"),
+        ("Report,,\nPeriod:,March,\nDate,Opinion,Score", "2026-03-0{n},{visit},{n}"),
+        ("# Export, all sites\nDate,Opinion,Score", "2026-03-0{n},{visit},{n}"),
+        ("review_text", "{visit}"),
+        ("Customer feedback", "{visit}"),
+        ("0", "{visit}"),
         ("Respondent ID,Why?\n,Open-Ended Response", "11{n},{visit}"),
         ("StartDate,Q1\nStart Date,Tell us more", "2026-03-0{n},{visit}"),
     ],
@@ -103,6 +119,11 @@ def test_the_one_plausible_column_is_taken(export, header, row):
         ("Urteil,Antwort", '{word},"{rare}"'),
         ("Urteil,Antwort", "{word},Vielen Dank und bis bald"),
         ("Kunde,Urteil", "{name},{word}"),
+        ("Experience,Follow-up", "{word},Thank you for writing to us {name}"),
+        ("Item,Verdict", "Steel water bottle with lid {n},{word}"),
+        ("Customer,Stars", "{name},{n}"),
+        ("Where do you live?,Stars", "{name}ton,{n}"),
+        ("Comments,What did you think of the staff?", "Seen by the boss {n},{visit}"),
         ("Name,Stars", "{name},{n}"),
         ("Where do you live?,Verdict", "{name}ton,{word}"),
         ("How was it?,Message", "{word},{visit}"),
@@ -112,6 +133,21 @@ def test_the_one_plausible_column_is_taken(export, header, row):
 def test_a_column_with_a_rival_is_not_guessed(export, header, row):
     with pytest.raises(DataError, match="--text-column"):
         read_texts(export(header, row), ReadOptions())
+
+
+@pytest.mark.parametrize("header", ["Opinion", "How was it?", "Tell us about your visit", "评论"])
+def test_a_single_column_that_may_have_a_name_is_asked_about(export, header):
+    path = export(header, "{visit}")
+    with pytest.raises(DataError, match=r"--header.*--no-header"):
+        read_texts(path, ReadOptions())
+    assert read_texts(path, ReadOptions(has_header=True)) == VISITS
+    assert read_texts(path, ReadOptions(header)) == VISITS
+    assert read_texts(path, ReadOptions(has_header=False)) == [header, *VISITS]
+
+
+@pytest.mark.parametrize("first", ["Awful", "Great feedback", "Cold chips!"])
+def test_a_single_column_may_start_with_a_short_text(export, first):
+    assert read_texts(export(first, "{visit}"), ReadOptions()) == [first, *VISITS]
 
 
 @pytest.mark.parametrize("first", ["n/a,so so", ",so so"])
@@ -155,6 +191,6 @@ def test_the_users_labels_are_found_beside_our_answers(export, header):
 
 
 def test_one_message_asks_for_both_columns(export):
-    path = export("Title,Body,Rating,Class Name", "{visit},{visit},{bit},{word}")
+    path = export("Visit,Body,Rating,Class Name", "{visit},{visit},{bit},{word}")
     with pytest.raises(DataError, match=r"--text-column.*--label-column"):
         read_examples(path, ReadOptions())

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pandas
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from edgesent import DataError
 from edgesent.examples import read_examples, read_texts
 from edgesent.tables import ReadOptions
+from edgesent.tables.registry import open_table
 
 TEXTS = ["The soup was lovely", "We waited an hour", "Très bon, we will return"]
 RECORDS = [{"id": n, "text": text} for n, text in enumerate(TEXTS)]
@@ -51,6 +53,29 @@ def test_rows_are_found_as_services_write_them(read, contents):
     assert read(contents) == TEXTS
 
 
+def test_a_null_in_place_of_an_object_is_a_row_with_no_text(read):
+    assert read([{"review": None}, *({"review": {"body": text}} for text in TEXTS)]) == TEXTS
+
+
+def test_half_an_emoji_does_not_stop_the_reading(read):
+    assert read(json.dumps({"text": "so good \ud83d"}), "a.jsonl") == ["so good ?"]
+
+
+@given(
+    st.lists(st.sampled_from(["NaN", "-Infinity", '"', "\\", " ", "a"])).map("".join),
+    st.integers(1, 20),
+    st.sampled_from(["a.json", "a.jsonl"]),
+)
+def test_pythons_nan_is_an_empty_cell_but_not_inside_a_text(
+    tmp_path, monkeypatch, text, size, name
+):
+    monkeypatch.setattr("edgesent.tables.json_document._CHUNK_CHARACTERS", size)
+    record = {"a": math.nan, "text": text, "b": -math.inf}
+    (tmp_path / name).write_text(json.dumps([record] if name == "a.json" else record))
+    with open_table(tmp_path / name, ReadOptions()) as table:
+        assert [row.cells for row in table.rows] == [["", text, "-Infinity"]]
+
+
 def test_one_record_is_one_row(read):
     assert read({"text": "fine", "tags": [{"name": "soup"}, {"name": "tea"}]}) == ["fine"]
 
@@ -70,8 +95,10 @@ def test_an_array_inside_each_row_is_not_scored_as_a_text(read):
 
 
 def test_a_dotted_path_names_a_nested_field(read):
-    records = [{"review": {"body": text}, "reply": {"body": "Thank you"}} for text in TEXTS]
-    with pytest.raises(DataError, match=r"'review.body'.*'reply.body'"):
+    records = [
+        {"review": {"body": text}, "answer": {"body": "Thank you for coming"}} for text in TEXTS
+    ]
+    with pytest.raises(DataError, match=r"'review.body'.*'answer.body'"):
         read(records)
     assert read(records, text_column="review.body") == TEXTS
 
@@ -82,7 +109,9 @@ def test_a_dotted_path_names_a_nested_field(read):
         ("[]", "no rows"),
         ("7", "no rows"),
         ('[{"text": "a"},', "not valid JSON"),
-        ('[{"text": NaN}]', "write null"),
+        ({"comments": TEXTS, "links": [{"rel": "the next page"}]}, "'comments' or in an array"),
+        ({"comment": "fine", "tags": [{"name": "soup"}]}, "--sheet 'tags'"),
+        ([{"id": 1, "comments": TEXTS}], "--text-column"),
         ('[{"text": "a"}, "b"]', "item 2"),
         ('[{"text": 1e99999999999999999999}]', "not valid JSON"),
         pytest.param(f'[{{"text": {"1" * 5000}}}]', "digits", id="long number"),

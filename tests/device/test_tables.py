@@ -225,7 +225,7 @@ def test_a_sheet_sorted_by_label_is_judged_by_all_its_rows(read):
         ("text,label\ngood,1\n", "a.csv.gz", {}, "cannot read"),
         ('id,text\n1,"great\n2,awful\n3,is 5"\n4,fine\n', "a.csv", {}, "line 2: a quote"),
         ("text,label\ngood,1\n".encode("utf-16-le"), "a.csv", {}, "--encoding"),
-        ("Review Title,Body,label\nso so,it is ok,1\n", "a.csv", {}, "--text-column"),
+        ("Visit,Body,label\nit was so so,it is ok,1\n", "a.csv", {}, "--text-column"),
         ("Comment,Product Category,Mood\na,x,pos\nb,y,neg\n", "a.csv", {}, "--label-column"),
         ("text,label\ngood,1\n", "a.doc", {}, "kind of file"),
         ("text,label\ngood,1\n", "a.xlsx", {}, "not an .xlsx workbook"),

@@ -99,8 +99,9 @@ def typed_row(line: int, values: list[Any], record: dict[str, Any] | None = None
 
 def _cell_text(value: object) -> str:
     if isinstance(value, str):
-        return value
-    if value is None or value != value:  # pandas leaves NaN in an empty cell
+        # A text that was cut inside an emoji ends with half of it, which is not a character.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or value != value:  # NaN
         return ""
     if isinstance(value, bool | list | dict):
         return to_json(value)
@@ -114,4 +115,6 @@ def _json_value(value: object) -> float | str:
     return float(str(value)) if is_exact else str(value)
 
 
+# Python writes these words although JSON lacks them, and pandas leaves NaN in an empty cell.
+NOT_FINITE = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
 to_json = json.JSONEncoder(ensure_ascii=False, default=_json_value).encode

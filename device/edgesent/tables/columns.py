@@ -19,12 +19,12 @@ from edgesent.tables.guessing import guess_label, guess_text
 
 log = logging.getLogger(__name__)
 
-_JSON_ARRAY_OF_OBJECTS = re.compile(r'\[\{"|\[\]$')
+_JSON_CONTAINER = re.compile(r'(\[?\{|\[)".*[]}]$|\[\]$')
 _MAX_LISTED, _SAMPLE_CHARACTERS = 30, 40
 
 
 def find_text_column(table: Table, rows: Sequence[Row], name: str | None) -> int:
-    return _find_text(table, _columns_of(table, rows), len(rows), name, None)
+    return _find_text(table, _columns_of(table, rows), name, None)
 
 
 def find_columns(
@@ -37,11 +37,11 @@ def find_columns(
         label_at = _find_label(table, columns, label_column, text_at)
     except DataError as no_label:
         try:
-            _find_text(table, columns, len(rows), text_column, None)
+            _find_text(table, columns, text_column, None)
         except DataError as no_text:
             raise DataError(f"{no_text}. Also, {no_label}") from None
         raise
-    text_at = _find_text(table, columns, len(rows), text_column, label_at)
+    text_at = _find_text(table, columns, text_column, label_at)
     if text_at == label_at:
         raise DataError(f"{table.source}: the texts and the labels cannot be one column")
     return text_at, label_at
@@ -65,23 +65,21 @@ def _result_columns(table: Table) -> set[int]:
     return found
 
 
-def _find_text(
-    table: Table, columns: list[Column], rows: int, name: str | None, label_at: int | None
-) -> int:
+def _find_text(table: Table, columns: list[Column], name: str | None, label_at: int | None) -> int:
     if name is not None:
         return _named(table, columns, name)
     taken = {label_at, *_result_columns(table)}
     free = [column for column in columns if column.at not in taken]
     exact = [column for column in free if fold_name(column.name) == "text"] or free
-    candidates, choice = (exact, exact[0]) if len(exact) == 1 else guess_text(free, rows)
-    if choice and not _holds_rows(choice):
+    candidates, choice = (exact, exact[0]) if len(exact) == 1 else guess_text(free)
+    if choice and not _holds_json(choice):
         return choice.at
-    hint = "; to read an array inside a .json file, name it with --sheet"
-    raise _question(table, "text", candidates, hint * any(map(_holds_rows, candidates)))
+    hint = "; to read an array of objects inside a .json file, name it with --sheet"
+    raise _question(table, "text", candidates, hint * any(map(_holds_json, candidates)))
 
 
-def _holds_rows(column: Column) -> bool:
-    return bool(column.cells) and all(map(_JSON_ARRAY_OF_OBJECTS.match, column.cells))
+def _holds_json(column: Column) -> bool:
+    return bool(column.cells) and all(map(_JSON_CONTAINER.match, column.cells))
 
 
 def _find_label(table: Table, columns: list[Column], name: str | None, text_at: int | None) -> int:

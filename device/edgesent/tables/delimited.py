@@ -118,7 +118,8 @@ def _has_columns(grid: list[list[str]], delimiter: str, known: Set[str]) -> bool
             return True
     if share < 0.5 or len(rows) < 0.9 * len(grid) - 2:
         return False
-    is_separator = sum(map(_is_punctuation, rows)) < 0.1 * len(rows)
+    usual = [cells for cells in rows if len(cells) == width]
+    is_separator = sum(map(_is_punctuation, usual)) < 0.1 * len(usual)
     is_numbered = any(all(is_number(cells[end]) for cells in rows[1:]) for end in (0, -1))
     return delimiter == "\t" or is_separator or (is_numbered and len(rows) > 1)
 

@@ -1,6 +1,7 @@
 """Finding the rows in one JSON document, as web services and pandas write it."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, TextIO
 
@@ -8,7 +9,7 @@ import ijson
 
 from edgesent.errors import DataError
 from edgesent.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_JSON_DEPTH, MAX_JSON_VALUES
-from edgesent.tables import TEXT_COLUMNS, fold_name, name_words
+from edgesent.tables import NOT_FINITE, TEXT_COLUMNS, fold_name, name_words, to_json
 from edgesent.tables.checks import cell_too_long, too_deep
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,7 @@ _PANDAS_SCHEMA = "schema.fields.item"
 # ijson's C parser crashes on an integer that is too long for Python (4,300 digits).
 _MAX_DIGITS = 2_000
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_NOT_FINITE = re.compile("|".join(NOT_FINITE))
 
 Records = Callable[[], Iterable[dict[str, Any]]]
 Grid = list[list[Any]]
@@ -25,7 +27,8 @@ Grid = list[list[Any]]
 
 def find_rows(source: str, text: TextIO, array_name: str | None) -> Records | Grid:
     """An array of objects is streamed. Any other shape is loaded whole."""
-    prefix = _choose_array(source, _arrays_of_objects(source, text), array_name)
+    arrays, text_keys = _outline(source, text)
+    prefix = _choose_array(source, arrays, text_keys, array_name)
     if prefix is None:
         document = next(ijson.items(_Utf8Reader(source, text), ""))
         return _rows_in(source, document, "text")
@@ -47,15 +50,31 @@ class _Utf8Reader:
         self.source, self.text = source, text
         self.unparsed = 0  # a caller that sets this to 0 at each value limits a value's size
         self.limit = float("inf")
+        self.in_string = False
 
     def read(self, size: int) -> bytes:
         if self.unparsed > self.limit:
             raise cell_too_long(self.source)
-        chunk = self.text.read(size and _CHUNK_CHARACTERS).encode()
-        self.unparsed += len(chunk)
+        chunk = self._as_strict_json(self.text.read(size and _CHUNK_CHARACTERS)).encode()
         if b"0" * _MAX_DIGITS in chunk.translate(_DIGITS_AS_ZEROS):
             raise DataError(f"{self.source} has a number of {_MAX_DIGITS:,} digits or more")
         return chunk
+
+    def _as_strict_json(self, chunk: str) -> str:
+        """Replaces NaN and Infinity outside strings, since ijson has no option to accept them."""
+        self.unparsed += len(chunk)
+        for _ in "-Infinity":  # a chunk must not end inside such a word
+            if chunk.endswith(tuple("-InfityNa")):
+                chunk += self.text.read(1)
+        if (len(chunk) - len(chunk.rstrip("\\"))) % 2:  # or inside an escape
+            chunk += self.text.read(1)
+        # With these escapes respelled, each quote starts or ends a string.
+        pieces = chunk.replace("\\\\", "\\u005c").replace('\\"', "\\u0022").split('"')
+        if "NaN" in chunk or "Infinity" in chunk:
+            for at in range(self.in_string, len(pieces), 2):
+                pieces[at] = _NOT_FINITE.sub(lambda word: to_json(NOT_FINITE[word[0]]), pieces[at])
+        self.in_string ^= len(pieces) % 2 == 0
+        return '"'.join(pieces)
 
 
 def _events(source: str, text: TextIO) -> Iterator[tuple[str, Any]]:
@@ -68,15 +87,19 @@ def _events(source: str, text: TextIO) -> Iterator[tuple[str, Any]]:
             yield event
     except (ijson.JSONError, ArithmeticError) as error:
         reason = " ".join(str(error).partition("(right here)")[0].split())
-        hint = "; JSON has no NaN, so write null" if "NaN" in reason else ""
-        raise DataError(f"{source} is not valid JSON ({reason}){hint}") from None
+        raise DataError(f"{source} is not valid JSON ({reason})") from None
 
 
-def _arrays_of_objects(source: str, text: TextIO) -> dict[str, bool]:
-    """The ijson prefix of each one, and whether it is outermost. This also checks the limits."""
+def _outline(source: str, text: TextIO) -> tuple[dict[str, bool], set[str]]:
+    """Checks the limits, and finds what could hold the rows.
+
+    That is the ijson prefix of each array of objects, with whether it is outermost, and the
+    document's own keys that hold a text or a list of texts.
+    """
     arrays: dict[str, bool] = {}
     path: list[str | None] = []  # the key in each open object, and None for each open array
-    values, is_one_record = 0, False
+    text_keys: set[str] = set()
+    values = 0
     for event, value in _events(source, text):
         if event == "map_key":
             path[-1] = value
@@ -92,21 +115,34 @@ def _arrays_of_objects(source: str, text: TextIO) -> dict[str, bool]:
             path.append("" if event == "start_map" else None)
             if len(path) > MAX_JSON_DEPTH:
                 raise too_deep(source)
-        is_one_record = is_one_record or (path == ["text"] and event == "string")
+        if event == "string" and path[1:] in ([], [None]) and path and path[0]:
+            text_keys.add(path[0])
         if (values := values + 1) > MAX_JSON_VALUES:
             raise DataError(
                 f"{source} has over {MAX_JSON_VALUES:,} values that must be read together; save "
                 "it as an array of objects, or as JSON Lines, with one object for each row"
             )
-    return {p: outer and not is_one_record for p, outer in arrays.items() if p != _PANDAS_SCHEMA}
+    arrays.pop(_PANDAS_SCHEMA, None)
+    return arrays, set(filter(_is_text_key, text_keys - {"message"}))  # that one is a status
 
 
-def _choose_array(source: str, arrays: dict[str, bool], name: str | None) -> str | None:
+def _is_text_key(key: str) -> bool:
+    return TEXT_COLUMNS.issuperset(name_words(key) or [""])
+
+
+def _choose_array(
+    source: str, arrays: dict[str, bool], text_keys: set[str], name: str | None
+) -> str | None:
     names = {p: ".".join(key for key in p.split(".") if key != "item") for p in arrays}
     if name is None:
         found = [prefix for prefix, is_outermost in arrays.items() if is_outermost]
-        if not found:
+        if not found or "text" in text_keys:
             return None
+        if text_keys and not _is_text_key(names[found[0]]):
+            raise DataError(
+                f"{source}: cannot tell whether the texts are in {min(text_keys)!r} or in an array "
+                f"beside it; add --sheet {names[found[0]]!r}, or save it as an array of objects"
+            )
     else:
         found = [prefix for prefix in arrays if fold_name(names[prefix]) == fold_name(name)]
     if len(found) != 1:
@@ -161,6 +197,6 @@ def _row_id_score(keys: Collection[str]) -> int:
     """How much these keys look like the ids of rows, and not like the names of columns."""
     if all(map(str.isdecimal, keys)):
         return 3
-    if any(TEXT_COLUMNS.issuperset(name_words(key) or [""]) for key in keys):
+    if any(map(_is_text_key, keys)):
         return -1
     return int(2 * sum(any(map(str.isdecimal, key)) for key in keys) > len(keys))

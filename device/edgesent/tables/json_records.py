@@ -7,17 +7,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-import orjson
-
 from edgesent.errors import DataError
 from edgesent.limits import MAX_JSON_DEPTH, MAX_LINE_CHARACTERS, is_too_deep
-from edgesent.tables import ReadOptions, Row, Table, fold_name, table_suffix, to_json, typed_row
+from edgesent.tables import (
+    NOT_FINITE,
+    ReadOptions,
+    Row,
+    Table,
+    fold_name,
+    table_suffix,
+    to_json,
+    typed_row,
+)
 from edgesent.tables.checks import check_width, too_deep
 from edgesent.tables.layout import tabulate
 from edgesent.tables.text import decoded, encoded, lines_of
 
-# orjson would round such a number, and it may be an id.
-_LONG_NUMBER = re.compile(r"\d{19}")
+_decode = json.JSONDecoder(parse_constant=NOT_FINITE.get).decode
 # An object that ends with its line, and then another.
 _TWO_LINES = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
@@ -105,11 +111,15 @@ def _parse_lines(path: Path, text: TextIO) -> Iterator[tuple[int, Record]]:
         if not line.strip():
             continue
         try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError as error:
+            record = _decode(line)
+        except json.JSONDecodeError as error:
             raise DataError(
                 f"{path}, line {number}, column {error.colno}: not a JSON object ({error.msg})"
             ) from None
+        except RecursionError:
+            raise too_deep(f"{path}, line {number}") from None
+        except ValueError:
+            raise DataError(f"{path}, line {number} has a number with too many digits") from None
         if not isinstance(record, dict):
             raise DataError(
                 f"{path}, line {number}: not a JSON object; each line must look like "
@@ -117,4 +127,4 @@ def _parse_lines(path: Path, text: TextIO) -> Iterator[tuple[int, Record]]:
             )
         if line.count("{") + line.count("[") > MAX_JSON_DEPTH and is_too_deep(record):
             raise too_deep(f"{path}, line {number}")
-        yield number, json.loads(line) if _LONG_NUMBER.search(line) else record
+        yield number, record

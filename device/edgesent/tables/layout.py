@@ -17,6 +17,7 @@ from edgesent.tables import (
     fold_name,
     name_words,
 )
+from edgesent.tables.guessing import count_words, is_opinion, is_usual_text_name
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,8 @@ SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS, _MAX_EXTRA_HEADER_ROWS = 20, 2
 _YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER_OR_DATE = re.compile(r"-?\d[-+\d:/., APMTZ]*")
+_PANDAS_NAMES = (["0"], ["0", "1"], ["", "0", "1"])
+_PROMPT = re.compile(r".*[?:？：]$|(please|tell us|describe)\b", re.IGNORECASE)
 _SURVEY_HEADER_CELL = re.compile(r'\{"ImportId":|Open-Ended Response$')  # Qualtrics, SurveyMonkey
 
 
@@ -43,6 +46,11 @@ def tabulate(
     start, has_header = _find_start(sample, options)
     if options.has_header is not None:
         start, has_header = start if options.has_header else 0, options.has_header
+    elif not (has_header or options.needs_labels) and _may_be_a_name(sample):
+        raise DataError(
+            f"{source}: cannot tell whether {sample[0].cells[0]!r} is the column's name or the "
+            "first text; add --header if it is the name, or else --no-header"
+        )
     if start:
         skipped["above the table"] = start
         log.info("%s: the table starts on line %d, below a title", source, sample[start].line)
@@ -80,14 +88,12 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
         sum(fold_name(cell) in known and not is_number(cell) for cell in cells)
         for cells in grid[:_MAX_TITLE_ROWS]
     ]
-    if name_counts[0] >= 2 or grid[0] in (
-        ["0", "1"],
-        ["", "0", "1"],
-    ):  # pandas's default column names
+    if name_counts[0] >= 2 or grid[0] in _PANDAS_NAMES:
         return 0, True
     if all(len(cells) == 1 for cells in grid):
         # In a single column, only a known name shows that the first line is a header.
-        return (1, True) if name_counts[1:2] == [1] else (0, name_counts[0] == 1)
+        is_named = name_counts[0] == 1 or is_usual_text_name(grid[0][0])
+        return (1, True) if name_counts[1:2] == [1] else (0, is_named)
     usual = Counter(map(count_filled, grid)).most_common(1)[0][0]
     least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
     full = [at for at, cells in enumerate(grid) if count_filled(cells) >= least]
@@ -100,14 +106,40 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
         if not _has_repeated_cell(grid, at, fold_name):
             return at, True
     first = full[0]
+    # A line such as "Period:,March" is narrower than the header below it.
+    is_narrow = count_filled(grid[first]) < usual and grid[first][0].strip() and len(full) > 1
+    if is_narrow and count_filled(grid[full[1]]) >= usual and _names_numbers(grid, full[1]):
+        first = full[1] if _is_header(grid, full[1]) else first
     if _header_height(grid[first:]) > 1 or _is_header(grid, first):
         return first, True
     # With no header, a row that only leaves some cells empty is not a title.
     return next((at for at in range(first) if count_filled(grid[at]) > 1), first), False
 
 
+def _may_be_a_name(sample: list[Row]) -> bool:
+    """Whether a single column starts with a question or a bare phrase, unlike its other cells."""
+
+    def is_like_name(cell: str) -> bool:
+        is_bare = count_words(cell) <= 2 and cell[-1:].isalnum() and not is_opinion(cell)
+        return len(cell) < 200 and (is_bare or bool(_PROMPT.match(cell)))
+
+    if any(len(row.cells) > 1 for row in sample):
+        return False
+    first, *others = (is_like_name(row.cells[0].strip()) for row in sample)
+    return first and sum(others) < len(others) / 2
+
+
+def _names_numbers(grid: list[list[str]], index: int) -> bool:
+    """Whether this row has a word above a column of numbers or dates."""
+    words = (at for at, cell in enumerate(grid[index]) if cell[:1].isalpha())
+    return any(_is_column_of(_NUMBER_OR_DATE, grid[index + 1 :], at) for at in words)
+
+
 def _is_header(grid: list[list[str]], index: int) -> bool:
-    """A header is unlike the rows below it. A year can be a name, but no other number can."""
+    """A header is unlike the rows below it. Its only numbers are years, or 1, 2, 3 and so on."""
+    numbers = list(filter(is_number, grid[index]))
+    if numbers[1:] and all(number == str(n) for n, number in enumerate(numbers, start=1)):
+        return _names_numbers(grid, index)
     below = grid[index + 1 :]
     names = [
         "year" if _YEAR.fullmatch(cell) and not _is_column_of(_YEAR, below, at) else cell
