@@ -33,7 +33,13 @@ CPU variant\t: 0x0
 CPU part\t: {}
 CPU revision\t: 4
 """
-_64_BIT_KERNEL = "import os; os.uname = lambda u=os.uname(): os.uname_result((*u[:4], 'aarch64'))\n"
+# Python runs these lines at its start. The kernel reports 64 bits, as a Pi 4's does. And pip reads
+# the interpreter's ELF header to choose wheels, so it must get the real one and not our script.
+_STARTUP = """\
+import os; os.uname = lambda u=os.uname(): type(u)((*u[:4], "aarch64"))
+import builtins, io, sys; builtins.open = lambda file, *a, io=io, sys=sys, **k: \
+io.open("/usr/bin/python3.11" if file == sys.executable else file, *a, **k)
+"""
 
 
 def arm_python(root: Path, suite: str, cpu: str) -> Path:
@@ -78,11 +84,12 @@ def disagreements(edgesent: list[object], scratch: Path, *options: object) -> li
 
 def _try_32_bits(scratch: Path) -> None:
     root = scratch / "armhf"
-    unpack(root, "bookworm", "armhf", ["python3-numpy", "python3-pip", "python3-psutil"])
+    packages = ["libstdc++6", "python3-numpy", "python3-pip", "python3-psutil"]
+    unpack(root, "bookworm", "armhf", packages)
     libraries = root / "usr/lib/arm-linux-gnueabihf"
     for name in ("blas", "lapack"):  # the links that installing would make
         (libraries / f"lib{name}.so.3").symlink_to(f"{name}/lib{name}.so.3")
-    (root / "usr/lib/python3/dist-packages/kernel.pth").write_text(_64_BIT_KERNEL)
+    (root / "usr/lib/python3/dist-packages/emulation.pth").write_text(_STARTUP)
     python = _interpreter(root, "bookworm", "cortex-a53", "qemu-arm-static -cpu max")
     run(python, "-m", "venv", "--system-site-packages", "--without-pip", scratch / "venv")
     pip_install = scratch / "venv/bin/python", "-m", "pip", "install", "--no-compile"

@@ -78,7 +78,7 @@ def test_the_pinned_libraries_are_those_that_the_package_needs(machine):
     lines = (ROOT / "flash/requirements-32-bit.txt").read_text().splitlines()
     from_debian = ["numpy==1.24.2", "psutil==5.9.4"]
     pins = LIBRARIES.values() if machine == "aarch64" else lines + from_debian
-    versions = dict(pin.split("==") for pin in pins if not pin.startswith("#"))
+    versions = dict(pin.split("==") for pin in pins if "==" in pin)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     system = {"platform_machine": machine, "python_version": "3.11"}
     requirements = map(Requirement, project["dependencies"])
