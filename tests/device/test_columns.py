@@ -102,6 +102,7 @@ def test_an_unclear_column_is_asked_for_and_its_number_or_name_answers(name, num
         ("review_text", "{visit}"),
         ("Customer feedback", "{visit}"),
         ("0", "{visit}"),
+        (",0", "{n},{visit}"),
         ("Respondent ID,Why?\n,Open-Ended Response", "11{n},{visit}"),
         ("StartDate,Q1\nStart Date,Tell us more", "2026-03-0{n},{visit}"),
     ],

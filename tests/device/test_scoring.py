@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import openpyxl
+import pandas
 import pyarrow.parquet
 import pytest
 from hypothesis import given
@@ -96,6 +97,16 @@ def test_parquet_and_workbooks_keep_their_types(score, tmp_path):
     again = score(score(tmp_path / "in.parquet", "first.xlsx"), "second.xlsx")
     assert list(openpyxl.load_workbook(again).active.values)[1][:4] == (day, 1, "great", "positive")
     assert pyarrow.parquet.read_table(score(again, "last.parquet"))["n"].to_pylist() == ["1", "2"]
+
+
+@pytest.mark.parametrize("form", ["parquet", "columns", "split", "index"])
+@pytest.mark.parametrize("ids", [range(101, 103), range(2)])
+def test_the_ids_in_an_index_of_pandas_are_kept(score, tmp_path, form, ids):
+    frame = pandas.DataFrame({"text": ["great", "awful"]}, ids)
+    source = tmp_path / ("in.parquet" if form == "parquet" else "in.json")
+    frame.to_parquet(source) if form == "parquet" else frame.to_json(source, orient=form)
+    scored = pandas.read_csv(score(source, "out.csv"))
+    assert list(scored.get("index", [])) == (list(ids) if ids.start else [])
 
 
 def test_without_out_each_row_gets_a_line(cli, tmp_path):

@@ -94,13 +94,13 @@ def _find_label(table: Table, columns: list[Column], name: str | None, text_at: 
     candidates, choice = (exact, exact[0]) if len(exact) == 1 else guess_label(free, is_scored)
     if choice:
         return choice.at
-    hint = "; 'sentiment' holds a model's answers, not the true labels" * is_scored
+    hint = "; 'sentiment' seems to hold a model's answers, not the true labels" * is_scored
     if candidates:
         raise _question(table, "label", candidates, hint)
     raise DataError(
         f"{table.source} has no labels, or they are not classes{hint}. Add a column named 'label' "
         f"with 2 to {MAX_LABELS} values that recur, or choose with --label-column: "
-        + _listed(table, free)
+        + _listed(table, columns)
     )
 
 

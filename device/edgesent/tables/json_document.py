@@ -163,12 +163,14 @@ def _rows_in(source: str, value: Any, name: str) -> Records | Grid:
         raise DataError(f"{source} has no rows; it holds a single value")
     containers = {key: item for key, item in value.items() if isinstance(item, dict | list)}
     if isinstance(value.get("text"), str) or not containers:
-        is_series = all(map(str.isdecimal, value))
-        return _rows_in(source, [*value.values()], name) if is_series else lambda: [value]
+        if all(map(str.isdecimal, value)):  # a Series
+            return lambda: _with_index(value, ({name: item} for item in value.values()))
+        return lambda: [value]
     if all(isinstance(value.get(key), list) for key in ("columns", "data")):  # orient="split"
         names, data = list(map(str, value["columns"])), value["data"]
         if all(isinstance(row, list) and len(row) == len(names) for row in data):
-            return lambda: (dict(zip(names, row, strict=True)) for row in data)
+            index = value["index"] if isinstance(value.get("index"), list) else []
+            return lambda: _with_index(index, (dict(zip(names, r, strict=True)) for r in data))
     elif len(containers) == 1 and _is_wrapped(*containers.values()):
         [(key, item)] = containers.items()
         return _rows_in(source, item, key)
@@ -180,13 +182,23 @@ def _rows_in(source: str, value: Any, name: str) -> Records | Grid:
         inner = dict.fromkeys(key for item in value.values() for key in item)
         by_inner, by_outer = _row_id_score(inner), _row_id_score(value)
         if by_inner > by_outer:  # orient="columns"
-            return lambda: ({c: value[c].get(row) for c in value} for row in inner)
+            return lambda: _with_index(inner, ({c: value[c].get(r) for c in value} for r in inner))
         if by_outer > by_inner:  # orient="index"
-            return lambda: ({"index": key} | record for key, record in value.items())
+            return lambda: _with_index(value, value.values())
     raise DataError(
         f"{source}: cannot tell which values are the rows; save it as an array of objects, "
         'such as [{"text": "..."}]'
     )
+
+
+def _with_index(
+    index: Collection[Any], records: Iterable[dict[str, Any]]
+) -> Iterable[dict[str, Any]]:
+    """An index of pandas's becomes a column, unless it only counts the rows from 0."""
+    if all(str(key) == str(at) for at, key in enumerate(index)):
+        return records
+    keys = iter(index)
+    return ({"index": next(keys, None)} | record for record in records)
 
 
 def _is_wrapped(item: dict[str, Any] | list[Any]) -> bool:

@@ -25,7 +25,7 @@ SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS, _MAX_EXTRA_HEADER_ROWS = 20, 2
 _YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER_OR_DATE = re.compile(r"-?\d[-+\d:/., APMTZ]*")
-_PANDAS_NAMES = (["0"], ["0", "1"], ["", "0", "1"])
+_PANDAS_NAMES = (["0"], ["", "0"], ["0", "1"], ["", "0", "1"])
 _PROMPT = re.compile(r".*[?:？：]$|(please|tell us|describe)\b", re.IGNORECASE)
 _SURVEY_HEADER_CELL = re.compile(r'\{"ImportId":|Open-Ended Response$')  # Qualtrics, SurveyMonkey
 

@@ -25,7 +25,10 @@ def read(path: Path, file: BinaryIO, options: ReadOptions) -> Table:
     unpacked = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
     cells = metadata.num_rows * metadata.num_columns  # equal cells take almost no space
     check_unpacked_size(str(path), max(unpacked, cells), path.stat().st_size)
-    return Table(str(path), schema.names, _rows(str(path), stored), parquet_schema=schema)
+    ranges = _range_indexes(schema, metadata.num_rows)
+    schema = pa.schema([*schema, *((name, pa.int64()) for name in ranges)])
+    rows = _rows(str(path), stored, list(ranges.values()))
+    return Table(str(path), schema.names, rows, parquet_schema=schema)
 
 
 def write(path: Path, file: BinaryIO, table: Table) -> None:
@@ -46,12 +49,25 @@ def write(path: Path, file: BinaryIO, table: Table) -> None:
             writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
 
 
-def _rows(source: str, stored: Any) -> Iterator[Row]:
+def _range_indexes(schema: Any, rows: int) -> dict[str, range]:
+    """If its index holds evenly spaced ids, pandas stores only their range, and no column."""
+    ranges = {}
+    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict):
+            name = str(index["name"] or "index")
+            ids = range(index["start"], index["stop"], index["step"])
+            is_default = index["name"] is None and ids == range(rows)
+            if len(ids) == rows and name not in schema.names and not is_default:
+                ranges[name] = ids
+    return ranges
+
+
+def _rows(source: str, stored: Any, ranges: list[range]) -> Iterator[Row]:
     batches = stored.iter_batches(_READ_ROWS)
     columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
     try:
         records = (record for batch in columns for record in zip(*batch, strict=True))
         for line, record in enumerate(records, start=1):
-            yield typed_row(line, list(record))
+            yield typed_row(line, [*record, *(ids[line - 1] for ids in ranges)])
     except (pa.ArrowException, ValueError) as error:
         raise DataError(f"cannot read {source}: {error}") from None
