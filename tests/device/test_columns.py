@@ -122,6 +122,8 @@ def test_the_one_plausible_column_is_taken(export, header, row):
         ("Kunde,Urteil", "{name},{word}"),
         ("Experience,Follow-up", "{word},Thank you for writing to us {name}"),
         ("Item,Verdict", "Steel water bottle with lid {n},{word}"),
+        ("Response from the owner,Stars", "{visit},{n}"),
+        ("Subject,Content", "{visit},video"),
         ("Customer,Stars", "{name},{n}"),
         ("Where do you live?,Stars", "{name}ton,{n}"),
         ("Comments,What did you think of the staff?", "Seen by the boss {n},{visit}"),

@@ -80,7 +80,8 @@ def _could_be_text(column: Column) -> bool:
 def _competes(column: Column, favoured: Column) -> bool:
     """Whether this could hold the texts, although the name of another column points to them."""
     if _is_other(column):
-        return _is_prose(column) and len(column.cells) > 2 * len(favoured.cells)
+        is_weak = not _is_prose(favoured) or len(column.cells) > 2 * len(favoured.cells)
+        return is_weak and _is_prose(column)
     is_only_answer = _is_question(column) and not _is_question(favoured)
     return _is_prose(column) or (is_only_answer and _has_opinions(column))
 
@@ -101,7 +102,7 @@ def _is_named(column: Column, words: set[str]) -> bool:
 def _is_other(column: Column) -> bool:
     words = name_words(column.name)
     if _is_question(column) or len(words) > 3:  # a question may be about the staff
-        return words[-1:] in (["name"], ["address"])
+        return words[-1:] in (["name"], ["address"]) or "reply" in words or "owner" in words
     return not (_SHOP.isdisjoint(words) and _DETAILS.isdisjoint(words[-1:]))
 
 
