@@ -11,7 +11,7 @@ from scipy.stats import mannwhitneyu
 
 from edgesent.errors import DataError
 from edgesent.labels import class_indices
-from edgesent.metrics import Reals
+from edgesent.metrics import Reals, sign_test
 from edgesent_convert.calibration import fit_threshold
 from edgesent_ensemble.features import Arrays, Features, fit_doc2vec
 from edgesent_ensemble.folder import DOC2VEC, HELD_OUT, META_LEARNER, NGRAMS, TEXTS, Folder
@@ -30,6 +30,7 @@ _FOLDS, _MAX_CHARACTERS_FOR_FOLDS = 3, 1_000_000
 _MIN_TOKENS = 50
 _ADVISED_ROWS_PER_LABEL = 100
 _SIGNIFICANCE = 0.05
+_NO_BETTER = "on held-out rows the ensemble does no better than guessing"
 
 
 def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
@@ -57,12 +58,13 @@ def train(corpus: Corpus, recipe: Recipe, path: Path) -> Folder:
 
     held_out_truth = truth[np.concatenate(parts)]
     is_learnt = _beats_chance(np.mean([*scores.values()], axis=0), held_out_truth)
+    is_small = np.bincount(truth).min() < _ADVISED_ROWS_PER_LABEL
+    is_useful = is_learnt and any(_beats_majority(s, held_out_truth) for s in scores.values())
+    if is_small and not is_useful and not folder.has(META_LEARNER):
+        folder.remove()
+        raise DataError(f"too few rows: {_NO_BETTER}; {ADD_ROWS}")
     if not is_learnt:
-        found = "on held-out rows the ensemble does no better than guessing"
-        if np.bincount(truth).min() < _ADVISED_ROWS_PER_LABEL and not folder.has(META_LEARNER):
-            folder.remove()
-            raise DataError(f"too few rows: {found}; {ADD_ROWS}")
-        log.warning("%s, so every answer will be uncertain; check the labels", found)
+        log.warning("%s, so every answer will be uncertain; check the labels", _NO_BETTER)
 
     def fit_last_step() -> Arrays:
         arrays = fit_meta_learner([*scores.values()], held_out_truth, recipe.seed)
@@ -116,6 +118,13 @@ def _beats_chance(scores: Reals, truth: NDArray[np.int32]) -> bool:
         for label, column in enumerate(scores.T)
     )
     return any(test.pvalue < _SIGNIFICANCE / scores.shape[1] for test in tests)
+
+
+def _beats_majority(scores: Reals, truth: NDArray[np.int32]) -> bool:
+    """Whether the labels are better than always answering with the most common one."""
+    right, guessed = scores.argmax(axis=1) == truth, truth == np.bincount(truth).argmax()
+    wins, losses = int((right & ~guessed).sum()), int((guessed & ~right).sum())
+    return sign_test(wins, losses) < _SIGNIFICANCE
 
 
 def _resolve_defaults(recipe: Recipe, texts: list[str]) -> Recipe:

@@ -25,7 +25,7 @@ from edgesent_ensemble.settings import Recipe
 from edgesent_ensemble.training import train
 from edgesent_ensemble.vocabulary import unpack_words
 from edgesent_train.corpus import load_corpus
-from support.corpora import TOPIC_WORDS, make_reviews, write_json_lines, write_reviews
+from support.corpora import TOPIC_WORDS, make_reviews, write_json_lines
 
 STORED = Path(__file__).parents[1] / "stored"
 RESENT = "please ring Ottoline Farthingale about the broken piano"
@@ -160,8 +160,11 @@ def test_too_few_rows_are_refused(cli, tmp_path, rows, message):
     assert not (tmp_path / "run").exists()
 
 
-def test_a_small_corpus_that_teaches_nothing_is_refused_and_leaves_no_folder(tmp_path):
-    data = write_reviews(tmp_path / "rows.jsonl", {0: ["thing"], 1: ["thing"]}, 80)
+@pytest.mark.parametrize("clues", [0, 4], ids=["no clue", "a clue in a few rows"])
+def test_a_small_corpus_that_teaches_too_little_is_refused_and_leaves_no_folder(tmp_path, clues):
+    rows = [*make_reviews({0: ["thing"]}, 20), *make_reviews({1: ["thing"]}, 56, 1)]
+    rows += make_reviews({0: ["awful"]}, clues, 2)
+    data = write_json_lines(tmp_path / "rows.jsonl", rows)
     corpus = load_corpus(str(data), ReadOptions(), 0)
     with pytest.raises(DataError, match=r"too few rows: .* no better than guessing"):
         train(corpus, Recipe(members=("ngrams", "tfidf")), tmp_path / "run")
