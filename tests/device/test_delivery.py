@@ -194,3 +194,20 @@ def test_every_soak_trial_passes_at_a_small_size(start_broker):
     assert [figures["passed"] for figures in trials.values()] == [True] * 6
     assert (trials["restarts"]["agent_kills"], trials["fuzz"]["answered_once"]) == (1, 500)
     assert trials["pool"]["unanswered"] == 0
+
+
+def test_a_slow_answer_to_a_subscription_still_counts(mosquitto, start_agent, keep):
+    relay, is_suback = keep(Relay(mosquitto.port)), lambda packet: packet[0] == 0x90
+    relay.rewrite = lambda p: time.sleep(2.5 * (is_suback(p) and relay.connections > 1)) or p
+    start_agent(relay.url)
+
+
+def test_many_retained_messages_do_not_make_the_agent_reconnect_for_ever(
+    mosquitto, start_agent, caller
+):
+    for number in range(1_100):
+        sent = caller.send("great", f"feedback/{number}", retain=True)
+    sent.wait_for_publish(60)
+    start_agent(mosquitto.url, "--listen", "feedback/#")
+    time.sleep(3)
+    assert mosquitto.output().count("as edgesent-kiosk/listen-") <= 2

@@ -11,7 +11,7 @@ from edgesent.agent.scheduler import Scheduler
 from edgesent.agent.subscriber import Delivery
 from edgesent.config import AgentConfig
 from edgesent.mqtt.message import Message
-from support.mqtt import Caller
+from support.mqtt import Caller, Relay
 from support.tools import wait_until
 
 
@@ -72,6 +72,15 @@ def test_a_short_request_overtakes_another_callers_many_short_ones(scheduler):
     assert set(step(scheduler)[:4]) & set("abc")
 
 
+def test_correlation_data_counts_towards_the_memory_limit(scheduler):
+    message = Message("edgesent/kiosk/request", b"good", correlation=bytes(65_000))
+    while scheduler.has_room_for(delivery := Delivery(message, None, None, 0, message.size, 0)):
+        scheduler.add(delivery)
+    assert 30 << 20 < len(scheduler) * 65_000 < 32 << 20
+    delivery.finish()
+    assert delivery.message.size == 0
+
+
 def test_the_work_of_finding_parts_counts(scheduler):
     for number in range(5):
         add(scheduler, id=number, text="Good tea. Bad cake. " * 50, parts=True)
@@ -130,3 +139,26 @@ def test_no_call_fails_while_one_of_two_members_is_frozen(mosquitto, start_agent
     with Client(mosquitto.url, "shop") as client, ThreadPoolExecutor(20) as threads:
         replies = list(threads.map(client.ask, ["great"] * 40))
     assert [reply["label"] for reply in replies] == ["positive"] * 40
+
+
+def test_no_request_is_dropped_while_the_agent_fetches_those_that_did_not_fit(
+    start_broker, start_agent, keep
+):
+    """Mosquitto drops new requests for a client that is away and has 1,000 unacknowledged."""
+    broker = start_broker("allow_anonymous true", True)
+    relay, caller = keep(Relay(broker.port)), keep(Caller(broker.port))
+    agent = start_agent(relay.url)
+
+    def send_one_as_it_reconnects(sent):
+        if sent[0] == 0x10:
+            relay.cut_on = None
+            caller.send({"id": 1_240, "text": "great"}).wait_for_publish(60)
+
+    relay.cut_on = send_one_as_it_reconnects
+    agent.freeze()
+    for number in range(1_240):
+        request = {"id": number, "text": "great", "x": "x" * 1_000_000 * (number < 40)}
+        sent = caller.send(request)
+    sent.wait_for_publish(60)
+    agent.thaw()
+    assert sorted(caller.reply()["id"] for _ in range(1_241)) == list(range(1_241))

@@ -196,6 +196,22 @@ def test_a_request_waits_while_the_rules_forbid_its_reply(
     assert elsewhere["error"]["code"] == "bad_reply_topic"
 
 
+def test_a_refused_reply_does_not_hold_back_the_acknowledgements_of_others(
+    start_broker, start_agent, keep, tmp_path
+):
+    writable = "topic write edgesent/kiosk/request\ntopic write edgesent/kiosk/reply/+\n"
+    (rules := tmp_path / "acl").write_text(f"topic read #\n{writable}")
+    broker = start_broker(f"allow_anonymous true\nacl_file {rules}")
+    agent, caller = start_agent(broker.url), keep(Caller(broker.port))
+    request = {"text": "great", "reply_to": "edgesent/kiosk/reply/me"}
+    caller.send("The rules forbid the default reply topic")
+    for number in range(30):
+        assert caller.ask(request | {"id": number})["id"] == number
+    assert agent.stop() == 0
+    agent.start()
+    assert caller.ask(request | {"id": "next"})["id"] == "next"
+
+
 def test_two_agents_with_one_name_both_say_so(mosquitto, agent, start_agent, tmp_path):
     (tmp_path / "second").mkdir()
     second = start_agent(mosquitto.url, folder=tmp_path / "second")

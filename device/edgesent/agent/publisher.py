@@ -8,7 +8,7 @@ import logging
 from edgesent.agent.pending import PendingRequest
 from edgesent.agent.poison import PoisonMessages
 from edgesent.agent.subscriber import Delivery
-from edgesent.mqtt.connection import TOO_LARGE, Connection
+from edgesent.mqtt.connection import OVER_QUOTA, TOO_LARGE, Connection
 from edgesent.mqtt.message import Message
 
 log = logging.getLogger(__name__)
@@ -39,15 +39,15 @@ class Publisher:
                 reply = reply._replace(topic=pending.default_topic, correlation=None)
         self.connection.publish(reply, tag=pending)
 
-    def take_settled(self) -> list[tuple[Delivery, bool]]:
-        """The QoS 1 requests that need no more work, each with whether the broker has its reply."""
+    def take_settled(self) -> list[tuple[Delivery, str | None]]:
+        """The QoS 1 requests that need no more work, each with any refusal of its reply."""
         settled = []
         for tag, refusal in self.connection.take_confirmed():
             if not isinstance(tag, PendingRequest):
                 self._log_refusal(tag, refusal)
             elif refusal is None or not self._send_error_instead(tag, refusal):
                 self._log_refusal(tag.reply_topic, refusal)
-                settled.append((tag.delivery, refusal is None))
+                settled.append((tag.delivery, refusal))
         return settled
 
     def record_disconnect(self) -> None:
@@ -57,7 +57,7 @@ class Publisher:
     def _send_error_instead(self, pending: PendingRequest, refusal: str) -> bool:
         if refusal == TOO_LARGE and pending.error_code not in ("too_large", "internal"):
             pending.fail(*_REPLY_TOO_LARGE)
-        elif pending.reply_topic != pending.default_topic:
+        elif refusal != OVER_QUOTA and pending.reply_topic != pending.default_topic:
             pending.reply_topic = pending.default_topic
             pending.fail("bad_reply_topic", f"the broker refused the reply: {refusal}")
         else:

@@ -13,7 +13,7 @@ from edgesent.agent.pending import PendingRequest
 from edgesent.agent.probe import PROBE
 from edgesent.agent.publisher import Publisher
 from edgesent.agent.scheduler import Scheduler
-from edgesent.agent.subscriber import Delivery, State, Subscriber
+from edgesent.agent.subscriber import Delivery, Subscriber
 from edgesent.errors import RequestError
 from edgesent.limits import MAX_REQUEST_BYTES
 from edgesent.mqtt.connection import Connection
@@ -21,7 +21,6 @@ from edgesent.mqtt.polling import exchange
 
 _MAX_WAITING_FOR_QOS_0 = 2_000
 _MAX_UNCONFIRMED_TO_SCORE, _MAX_UNCONFIRMED_TO_READ = 256, 1_024
-_RETRY_REFUSED_SECONDS = 30.0
 _BURST_BYTES, _BURST_GAP_SECONDS, _MAX_READING_SECONDS = 1 << 14, 0.002, 0.25
 
 
@@ -46,7 +45,8 @@ class Session:
 
     @property
     def is_idle(self) -> bool:
-        is_busy = self._scheduler or self.publisher.connection.unconfirmed_count
+        output = self.publisher.connection
+        is_busy = self._scheduler or output.unconfirmed_count or not output.flush()
         return self.is_subscribed and not is_busy
 
     def step(self, timeout: float) -> None:
@@ -78,9 +78,10 @@ class Session:
         return [self.publisher.connection, *(each.connection for each in self._subscribers)]
 
     def _can_score(self) -> bool:
+        if not self._scheduler:
+            return False
         output = self.publisher.connection
-        has_room = output.unconfirmed_count < _MAX_UNCONFIRMED_TO_SCORE
-        return bool(self._scheduler) and has_room and output.flush()
+        return output.unconfirmed_count < _MAX_UNCONFIRMED_TO_SCORE and output.flush()
 
     def _read(self, timeout: float) -> int:
         output = self.publisher.connection
@@ -89,11 +90,8 @@ class Session:
             subscriber.connection.is_paused = is_blocked
         received = exchange(self._connections(), timeout)
 
-        for delivery, is_delivered in self.publisher.take_settled():
-            if is_delivered or not delivery.subscriber.can_defer:
-                delivery.state = State.DONE
-            else:
-                delivery.subscriber.defer(delivery, _RETRY_REFUSED_SECONDS)
+        for delivery, refusal in self.publisher.take_settled():
+            delivery.subscriber.settle(delivery, refusal)
         self._is_flooded = False
         for subscriber in self._subscribers:
             for delivery in subscriber.receive():
@@ -105,8 +103,8 @@ class Session:
         is_closed = subscriber.is_stopping and subscriber.can_defer
         is_flood = not message.qos and len(scheduler) >= _MAX_WAITING_FOR_QOS_0
         if message.payload == PROBE:
-            delivery.state = State.DONE
-        elif delivery.size > MAX_REQUEST_BYTES:
+            delivery.finish()
+        elif len(message.payload) > MAX_REQUEST_BYTES:
             self._parse(delivery)  # it gets its error at once, and need not be held
         elif not (is_closed or is_flood) and scheduler.has_room_for(delivery):
             scheduler.add(delivery)
@@ -123,7 +121,7 @@ class Session:
         pending = delivery.feature.handle(delivery.message)
         delivery.drop_payload()
         if pending is None:
-            delivery.state = State.DONE
+            delivery.finish()
             return None
         pending.delivery, pending.model = delivery, self._models.default
         pending.request.error = pending.request.error or error

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from edgesent.agent.feature import Feature, Subscription
-from edgesent.mqtt.connection import Connection
+from edgesent.mqtt.connection import OVER_QUOTA, Connection
 from edgesent.mqtt.message import Message
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,10 @@ Routes = Sequence[tuple[Subscription, Feature]]
 _MOSQUITTO_QUEUE = 1_000
 _MAX_PACKET_ID = 65_535
 _QUIET_SECONDS = 0.5
-_RESUBSCRIBE_SECONDS = 2.0
+_REPEAT_SECONDS, _RETRY_REFUSED_SECONDS = 2.0, 30.0
+# A broker stops sending when its window of unacknowledged messages is full. Few are smaller.
+_SMALL_WINDOW = 20
+_UNUSED_FILTER = "edgesent/unused"
 _WAITING_TO_WARN, _SECONDS_BETWEEN_WARNINGS = 10_000, 600.0
 
 
@@ -33,12 +36,17 @@ class State(Enum):
     OPEN = auto()
     DONE = auto()
     DEFERRED = auto()
+    REFUSED = auto()
+    """Deferred, because the broker does not allow its reply."""
+
+
+_DEFERRED_STATES = State.DEFERRED, State.REFUSED
 
 
 @dataclass(slots=True, eq=False)
 class Delivery:
     message: Message
-    """Its payload is dropped once it has been parsed."""
+    """Only what the reply and the acknowledgement need is kept once it has been parsed."""
     feature: Feature
     subscriber: "Subscriber"
     fingerprint: int
@@ -47,7 +55,13 @@ class Delivery:
     state: State = State.OPEN
 
     def drop_payload(self) -> None:
-        self.message = self.message._replace(payload=b"")
+        _, _, qos, _, correlation, _, packet_id, _ = self.message
+        self.message = Message("", b"", qos, False, correlation, None, packet_id)
+
+    def finish(self, state: State = State.DONE) -> None:
+        self.state = state
+        if self.message.topic or self.message.correlation:  # either may have 64 KiB
+            self.message = Message("", b"", self.message.qos, packet_id=self.message.packet_id)
 
 
 class Subscriber:
@@ -60,16 +74,13 @@ class Subscriber:
         self._is_persistent = not any(subscription.group for subscription, _ in routes)
         self._unacknowledged: deque[Delivery] = deque()
         self._before_resume: dict[int, Delivery] = {}
-        self._resume_after = self._warn_after = self._last_arrival = 0.0
-        self._has_gap = self._may_have_missed = False
-        self._last_packet_id = 0
-        self._burst = 0
-        """The number of messages that have come with no long pause between them."""
+        self._warn_after = self._last_arrival = self._newest_answered = 0.0
         self._open()
+        self._send_request()
         self.can_defer = self._is_persistent and self.connection.capabilities.session_expiry != 0
 
     def receive(self) -> list[Delivery]:
-        """The new messages. Each must be marked as done, or deferred, in the end."""
+        """The new messages. Each must be finished, settled or deferred in the end."""
         now, messages, deliveries = time.monotonic(), self.connection.take_messages(), []
         if messages:
             self._last_arrival = now
@@ -81,7 +92,7 @@ class Subscriber:
             delivery = self._before_resume.pop(fingerprint, None) if message.is_duplicate else None
             if delivery is None:
                 feature = find_feature(self._routes, message.topic)
-                delivery = Delivery(message, feature, self, fingerprint, len(message.payload), now)
+                delivery = Delivery(message, feature, self, fingerprint, message.size, now)
                 deliveries.append(delivery)
             if message.qos:
                 if self._follows_discarded(message.packet_id):
@@ -96,40 +107,62 @@ class Subscriber:
             )
         return deliveries
 
-    def defer(self, delivery: Delivery, seconds: float = 0.0) -> None:
+    def settle(self, delivery: Delivery, refusal: str | None) -> None:
+        """The broker has taken the reply, or has refused it."""
+        if refusal and self.can_defer:
+            self.defer(delivery, State.DEFERRED if refusal == OVER_QUOTA else State.REFUSED)
+            self._resume_after = self._resume_after or time.monotonic() + _RETRY_REFUSED_SECONDS
+        else:
+            delivery.finish()
+            self._newest_answered = max(self._newest_answered, delivery.arrived)
+
+    def defer(self, delivery: Delivery, state: State = State.DEFERRED) -> None:
         self._before_resume.pop(delivery.fingerprint, None)
-        delivery.state = State.DEFERRED
-        delivery.drop_payload()
-        self._resume_after = max(self._resume_after, time.monotonic() + seconds)
+        delivery.finish(state)
 
     def acknowledge(self) -> None:
         waiting = self._unacknowledged
-        while waiting and waiting[0].state is State.DONE:
+        while waiting and not self._is_resuming:
+            if waiting[0].state is not State.DONE and not self._must_give_up(waiting[0]):
+                return
             self.connection.acknowledge(waiting.popleft().message)
 
     def maintain(self, has_room: bool) -> None:
         """Ask the broker again for what it may have discarded, and for what we deferred."""
-        now, waiting = time.monotonic(), self._unacknowledged
         if self.is_stopping:
             return
         if not self.connection.is_subscribed:
-            if now > self._subscribed_at + _RESUBSCRIBE_SECONDS:  # it may have discarded the SUBACK
-                self._subscribe()
-        elif not waiting:
-            if self._may_have_missed:
-                self._resume()
-        elif waiting[0].state is State.DEFERRED and has_room and now >= self._resume_after:
+            if time.monotonic() > self._repeat_after:  # it may have discarded its answer
+                self._send_request()
+        elif self._is_resuming:
             self._resume()
+        elif self._needs_redelivery(has_room) and self.connection.flush():
+            self._is_resuming = True
+            self._send_request()
 
     def stop(self) -> None:
         """A persistent session keeps what comes next. A group has to be left."""
-        self.is_stopping = True
+        self.is_stopping, self._is_resuming = True, False
         if not self._is_persistent:
             for subscription, _ in self._routes:
                 self.connection.unsubscribe(subscription.full_filter)
 
     def abort(self) -> None:
         self.connection.abort()
+
+    def _must_give_up(self, oldest: Delivery) -> bool:
+        """One reply that the rules forbid must not make the agent deaf to other callers."""
+        return (
+            oldest.state is State.REFUSED
+            and oldest.arrived <= self._newest_answered
+            and len(self._unacknowledged) >= _SMALL_WINDOW
+        )
+
+    def _needs_redelivery(self, has_room: bool) -> bool:
+        if not self._unacknowledged:
+            return self._may_have_missed
+        is_deferred = self._unacknowledged[0].state in _DEFERRED_STATES
+        return is_deferred and has_room and time.monotonic() >= self._resume_after
 
     def _follows_discarded(self, packet_id: int) -> bool:
         """Mosquitto numbers its messages in order, so a gap in a burst shows a discarded one.
@@ -145,28 +178,38 @@ class Subscriber:
 
     def _open(self) -> None:
         self.connection = self._connect(self._is_persistent)
-        self._burst = self._last_packet_id = 0
-        self._has_gap = self._may_have_missed = False
-        self._subscribe()
+        self._burst = 0
+        """The number of messages that have come with no long pause between them."""
+        self._last_packet_id, self._resume_after = 0, 0.0
+        self._has_gap = self._may_have_missed = self._is_resuming = False
 
-    def _subscribe(self) -> None:
-        self._subscribed_at = time.monotonic()
-        self.connection.subscribe({subscription.full_filter: 1 for subscription, _ in self._routes})
+    def _send_request(self) -> None:
+        self._repeat_after = time.monotonic() + _REPEAT_SECONDS
+        if self._is_resuming:
+            # This changes nothing. Its answer shows that the broker has read our acknowledgements.
+            self.connection.unsubscribe(_UNUSED_FILTER)
+        else:
+            self.connection.subscribe({each.full_filter: 1 for each, _ in self._routes})
 
     def _resume(self) -> None:
         """What was answered or begun is recognized when it comes again, and not answered twice."""
         self._before_resume |= {
             each.fingerprint: each
             for each in self._unacknowledged
-            if each.state is not State.DEFERRED
+            if each.state not in _DEFERRED_STATES
         }
         self._unacknowledged.clear()
-        self.connection.close()
+        # The new connection takes the session over from the old one. If the agent were away for a
+        # moment, Mosquitto would drop new requests while it holds over `max_queued_messages`.
+        old = self.connection
         self._open()
+        old.abort()
+        # The session keeps its subscriptions. Subscribing again would replay retained messages.
         if not self.connection.session_present:
             log.error("the broker did not keep the agent's session, so requests may have been lost")
             self.can_defer = False
             self._before_resume.clear()
+            self._send_request()
 
 
 def find_feature(routes: Routes, topic: str) -> Feature:

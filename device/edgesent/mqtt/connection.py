@@ -21,11 +21,11 @@ from edgesent.mqtt.packets import encode_puback, encode_publish
 from edgesent.mqtt.paho_client import PahoClient
 from edgesent.mqtt.polling import exchange
 
-TOO_LARGE = "too large"
+TOO_LARGE, OVER_QUOTA = "too large", "over quota"
 
 _MIN_FAILURE_CODE = 0x80
 _NOT_VALID_YET = 9  # OpenSSL's code
-_PUBLISH_REFUSALS = {0x87: "not authorized", 0x90: "bad topic", 0x95: TOO_LARGE, 0x97: "over quota"}
+_PUBLISH_REFUSALS = {0x87: "not authorized", 0x90: "bad topic", 0x95: TOO_LARGE, 0x97: OVER_QUOTA}
 _KEEPALIVE_CHECK_SECONDS = 0.05
 _MAX_IN_FLIGHT = 64
 _FIRST_PACKET_ID = 60_000  # far from the ids that paho gives to subscriptions, which start at 1
@@ -102,6 +102,11 @@ class Connection:
         return not self._subscribing
 
     @property
+    def reports_refusals(self) -> bool:
+        """Only the PUBACK of MQTT 5 can say that a message was refused."""
+        return self.protocol == "5" and self.capabilities.max_qos > 0
+
+    @property
     def unconfirmed_count(self) -> int:
         return len(self._in_flight) + len(self._queued)
 
@@ -114,8 +119,7 @@ class Connection:
         return [*self._in_flight.values(), *(tag for _, tag in self._queued)]
 
     def subscribe(self, qos_by_filter: Mapping[str, int]) -> None:
-        """Asking again for the same filters replaces a request that is still unanswered."""
-        self._subscribing = {k: v for k, v in self._subscribing.items() if v != qos_by_filter}
+        """A request may be repeated. The answer to any of its tries then counts for all."""
         self._subscribing[self._client.subscribe(list(qos_by_filter.items()))[1]] = qos_by_filter
 
     def unsubscribe(self, topic_filter: str) -> None:
@@ -281,8 +285,9 @@ class Connection:
     def _on_subscription(
         self, _c: Any, _u: Any, packet_id: int, reasons: list[ReasonCode], _p: Any
     ) -> None:
-        requested = self._subscribing.pop(packet_id, {}).items()
-        for (topic_filter, qos), reason in zip(requested, reasons, strict=False):
+        requested = self._subscribing.get(packet_id, {})
+        self._subscribing = {k: v for k, v in self._subscribing.items() if v != requested}
+        for (topic_filter, qos), reason in zip(requested.items(), reasons, strict=False):
             if reason.is_failure:
                 self._refusal = self._refusal or SubscriptionError(
                     f"{self.broker} refused the subscription to {topic_filter} "
