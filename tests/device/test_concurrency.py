@@ -1,12 +1,14 @@
 """`Client` and `Classifier` in a threaded web server, and in one that forks after loading."""
 
+import json
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edgesent import Client
+from edgesent import BrokerError, Client
+from support.mqtt import Caller
 
 TEXTS = [f"{word} " * count for word in ("great", "awful") for count in range(1, 11)]
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
@@ -33,6 +35,28 @@ def asks_correctly(client, size):
 def test_threads_that_share_a_client_each_get_their_own_replies(mosquitto, agent):
     with Client(mosquitto.url, "kiosk", timeout=60) as client, ThreadPoolExecutor(8) as threads:
         assert all(threads.map(lambda size: asks_correctly(client, size), range(1, 17)))
+
+
+def test_a_late_reply_counts_while_another_thread_uses_the_client(mosquitto, keep):
+    slow_agent = keep(Caller(mosquitto.port, listen="edgesent/kiosk/request"))
+    with Client(mosquitto.url, "kiosk", timeout=9) as client, ThreadPoolExecutor(2) as threads:
+        first = threads.submit(client.ask, "first")
+        requests = [slow_agent.reply()]
+        mosquitto.wait_to_say("New client connected", 3)  # the client looks who is online
+        second = threads.submit(client.ask, "second")
+        while requests[-1]["text"] == "first":
+            requests.append(slow_agent.reply())
+        for request in (requests[0], requests[-1]):
+            reply = json.dumps({"id": request["id"], "label": request["text"]})
+            slow_agent.send(reply, request["reply_to"])
+        assert [first.result()["label"], second.result()["label"]] == ["first", "second"]
+
+
+def test_a_single_try_also_says_that_an_online_agent_is_busy(mosquitto, caller, keep):
+    caller.send("online", "edgesent/kiosk/status", retain=True).wait_for_publish()
+    client = keep(Client(mosquitto.url, "kiosk", timeout=2, tries=1))
+    with pytest.raises(BrokerError, match="is online, so it is busy"):
+        client.ask("great")
 
 
 def test_a_forked_client_leaves_its_parents_connection_alone(mosquitto, agent):

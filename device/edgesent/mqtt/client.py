@@ -67,46 +67,52 @@ class Client:
         request |= {"text": texts} if isinstance(texts, str) else {"texts": list(texts)}
         if parts:
             request["parts"] = True
-        started, failure = time.monotonic(), None
+        started, channel = time.monotonic(), self._take_idle()
+        failure: BrokerError | None = None
         online: list[str] = []
         for attempt in range(1, self._tries + 1):
             deadline = started + self._timeout * attempt / self._tries
             if attempt > 1 and not online and not failure:
                 online = self._online_agents((deadline - time.monotonic()) / 2)
-            while time.monotonic() < deadline:
+            while (left := deadline - time.monotonic()) > 0:
                 try:
-                    if reply := self._try(request, online, deadline):
-                        return reply
-                    failure = None
+                    # All tries use one channel, because a late reply to an earlier try comes there.
+                    channel = channel or _Channel(self._broker, self._topics, left)
+                    reply, failure = self._try(channel, request, online, deadline), None
                 except BrokerError as error:
                     while channel := self._take_idle():  # these are probably lost too
                         channel.connection.abort()
                     time.sleep(_RETRY_SECONDS if failure else 0)
                     failure, online = error, []
-        raise failure or self._no_reply(bool(online))
+                    continue
+                if reply:
+                    self._put_back(channel)
+                    if problem := reply.get("error"):
+                        raise RequestError(problem["code"], problem["message"])
+                    return reply
+        if channel:
+            self._put_back(channel)
+        raise failure or self._no_reply(bool(online or self._online_agents(0)))
 
     def _try(
-        self, request: dict[str, Any], online: list[str], deadline: float
+        self, channel: "_Channel", request: dict[str, Any], online: list[str], deadline: float
     ) -> dict[str, Any] | None:
-        timeout = max(deadline - time.monotonic(), _RETRY_SECONDS)
-        channel = self._take_idle() or _Channel(self._broker, self._topics, timeout)
         try:
             channel.send(request, self._topics)
             # A broker can pass every try to one frozen member of a pool, so ask two by name too.
             members = [name for name in online if name != self._topics.name]
             for name in random.sample(members, min(len(members), _MEMBERS_PER_RETRY)):
                 channel.send(request, Topics.of(name))
-            reply = channel.receive(request["id"], deadline)
+            return channel.receive(request["id"], deadline)
         except BaseException:
             channel.connection.abort()
             raise
+
+    def _put_back(self, channel: "_Channel") -> None:
         if len(self._idle) < _MAX_IDLE_CONNECTIONS:
             self._idle.append(channel)
         else:
             channel.connection.close()
-        if reply and (error := reply.get("error")):
-            raise RequestError(error["code"], error["message"])
-        return reply
 
     def _take_idle(self) -> "_Channel | None":
         with suppress(IndexError):
@@ -143,7 +149,7 @@ class _Channel:
 
     def __init__(self, broker: Broker, topics: Topics, timeout: float) -> None:
         identity = caller_identity()
-        self.connection = connect(broker, identity, timeout)
+        self.connection = connect(broker, identity, max(timeout, _RETRY_SECONDS))
         self._process_id, self._last_used = os.getpid(), time.monotonic()
         self._client_id = identity.client_id
         self._request_topic = topics.request
