@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, islice
+from operator import attrgetter
 
 from edgesent.agent.pending import PendingRequest
 from edgesent.agent.scoring import score
@@ -94,7 +95,7 @@ class Scheduler:
                 batch.append(pending)
                 cost += own_cost
             self._remove(delivery)
-        for model, grouped in groupby(batch, key=lambda pending: pending.model):
+        for model, grouped in groupby(batch, key=attrgetter("model")):
             group = list(grouped)
             results = iter(score(model, [text for each in group for text in each.request.texts]))
             for pending in group:

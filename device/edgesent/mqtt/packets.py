@@ -32,8 +32,8 @@ def decode_publish(header: int, packet: bytes | bytearray, has_properties: bool)
     topic = _field(body).decode(errors="surrogateescape")
     packet_id = int.from_bytes(body.read(2)) if qos else 0
     found = {}
-    if has_properties:
-        properties = io.BytesIO(body.read(_variable_integer(body)))
+    if has_properties and (length := _variable_integer(body)):
+        properties = io.BytesIO(body.read(length))
         while kind := int.from_bytes(properties.read(1)):
             if kind in _PROPERTY_BYTES:
                 properties.read(_PROPERTY_BYTES[kind])

@@ -27,8 +27,11 @@ def _wait(
     """The readers that have input. `select` fails past 1,024 open files; Windows has no `poll`."""
     if not hasattr(select, "poll"):
         return select.select(readers, writers, [], timeout)[0]
-    poll = select.poll()
-    for connection in readers + writers:
-        poll.register(connection, select.POLLIN if connection in readers else select.POLLOUT)
-    ready = dict(poll.poll(timeout * 1000))
-    return [connection for connection in readers if connection.fileno() in ready]
+    poll, by_descriptor = select.poll(), {}
+    for connection in readers:
+        by_descriptor[descriptor := connection.fileno()] = connection
+        poll.register(descriptor, select.POLLIN)
+    for connection in writers:
+        poll.register(connection, select.POLLOUT)
+    events = poll.poll(timeout * 1000)
+    return [by_descriptor[ready] for ready, _ in events if ready in by_descriptor]
