@@ -36,7 +36,7 @@ def test_a_burst_gets_the_labels_that_predict_gives(
     ],
     ids=["none", "user property", "many properties", "content type", "format"],
 )
-def test_response_topic_and_correlation_data_are_honoured_among(agent, caller, noise):
+def test_the_reply_address_is_found_among_other_properties(agent, caller, noise):
     address = {"ResponseTopic": "edgesent/kiosk/reply/me", "CorrelationData": b"\0\xff"}
     caller.send("great", **address, **noise)
     reply = caller.next()

@@ -1,7 +1,9 @@
 """The agent and `doctor` on brokers as people configure them. They must agree."""
 
 import json
+import re
 import time
+from importlib import resources
 
 import pytest
 
@@ -11,6 +13,11 @@ from support.mqtt import Caller, Relay
 from support.tools import EDGESENT, output_of
 
 OLD = "--protocol", "3.1.1"
+LEAST_RULES = ["read edgesent/kiosk/request", "write edgesent/kiosk/reply/#"]
+REQUEST_RULES = ["readwrite edgesent/kiosk/request", "write edgesent/kiosk/reply/#"]
+SHIPPED_ACL = (resources.files("edgesent") / "deploy" / "mosquitto.acl").read_text()
+SHIPPED_RULES = re.findall("^topic (.*)", SHIPPED_ACL.partition("user app")[0], re.MULTILINE)
+EVERY_FEATURE = "--pool", "shop", "--listen", "feedback/#", "--home-assistant"
 CALLER_RULES = "user app\ntopic readwrite #\n"
 
 # Each has the broker's settings, the agent's access rules and options, and what doctor must say.
@@ -23,12 +30,12 @@ WORKING = {
     "QoS 0, 3.1.1": ("max_qos 0", None, OLD, "max_qos"),
     "small packets": ("max_packet_size 2000", None, (), "max_packet_size"),
     "one in flight": ("max_inflight_messages 1", None, ("--pool", "shop"), "works for this agent"),
-    "least privilege": (
-        "",
-        ["read edgesent/kiosk/request", "write edgesent/kiosk/reply/#"],
-        (),
-        "no test message could be sent",
-    ),
+    "least privilege": ("", LEAST_RULES, (), "no test message could be sent"),
+    "least privilege, 3.1.1": ("", LEAST_RULES, OLD, "refuses messages on edgesent/kiosk/status"),
+    "least privilege, QoS 0": ("max_qos 0", LEAST_RULES, (), "tests that could be made"),
+    "cannot write health": ("", REQUEST_RULES, (), "refuses messages on edgesent/kiosk/health"),
+    "shipped rules": ("", SHIPPED_RULES, EVERY_FEATURE, "let this user read it"),
+    "shipped rules, 3.1.1": ("", SHIPPED_RULES, (*EVERY_FEATURE, *OLD), "let this user read it"),
 }
 BROKEN = {
     "login needed": ("allow_anonymous false", None, (), "allow_anonymous"),
@@ -38,6 +45,9 @@ BROKEN = {
     "cannot read": ("", ["write edgesent/kiosk/#"], (), "acl_file"),
     "cannot read, 3.1.1": ("", ["write edgesent/kiosk/#"], OLD, "acl_file"),
     "cannot write": ("", ["read edgesent/kiosk/#"], (), "acl_file"),
+    "cannot write, 3.1.1": ("", ["read edgesent/kiosk/#"], OLD, "acl_file"),
+    "cannot write results": ("", REQUEST_RULES, ("--listen", "a/+/#"), "kiosk/scored/a/+/#"),
+    "cannot write the state": ("", REQUEST_RULES, ("--home-assistant",), "edgesent/kiosk/state"),
     "rules for another name": ("", ["readwrite edgesent/till/#"], (), "acl_file"),
     "cannot answer for the pool": (
         "",
@@ -87,20 +97,46 @@ def test_doctor_fails_and_names_the_setting(set_up, case):
     assert (doctor.status, BROKEN[case][3] in failure) == (1, True), failure
 
 
-def test_an_agent_that_may_not_read_its_requests_never_goes_online(set_up, start_agent):
-    url, options, _ = set_up(*BROKEN["cannot read"][:3])
+@pytest.mark.parametrize("case", ["cannot read", "cannot read, 3.1.1"])
+def test_an_agent_that_may_not_read_its_requests_never_goes_online(set_up, start_agent, case):
+    url, options, _ = set_up(*BROKEN[case][:3])
     agent = start_agent(url, *options, online=False)
     agent.wait_to_say("does not deliver edgesent/kiosk/request")
     assert " answers on " not in agent.output()
 
 
 def test_doctor_does_not_disturb_a_running_agent(cli, mosquitto, start_agent, keep):
-    options = "--pool", "shop", "--listen", "feedback/#", "--home-assistant"
+    options = "--pool", "shop", "--listen", "$share/group/feedback/#", "--home-assistant"
     agent = start_agent(mosquitto.url, *options)
     watcher = keep(Caller(mosquitto.port, listen="edgesent/+/reply"))
+    everything = keep(Caller(mosquitto.port, listen="edgesent/#"))
     assert cli("doctor", "--broker", mosquitto.url, "--name", "kiosk", *options).status == 0
+    heard = list(everything.messages.queue)
+    assert not any(b'"label"' in message.payload for message in heard)
+    assert {message.payload for message in heard if message.topic.endswith("status")} == {b"online"}
     assert watcher.ask({"id": 1, "text": "great"}, topic="edgesent/shop/request")["id"] == 1
     assert agent.output().count("\n") == 1
+
+
+def test_doctor_joins_no_group_of_a_running_agent(cli, start_broker):
+    broker = start_broker("allow_anonymous true\nlog_type subscribe")
+    cli("doctor", "--broker", broker.url, "--pool", "shop", "--listen", "$share/shop/feedback/#")
+    groups = set(re.findall(r"\$share/([^/]+)/", broker.output()))
+    assert groups
+    assert "shop" not in groups
+
+
+def test_a_pool_is_tested_although_the_broker_disconnects_for_its_topic(cli, mosquitto, keep):
+    relay, sharing = keep(Relay(mosquitto.port)), []
+
+    def cut_on(sent):
+        sharing.append(b"$share" in sent)
+        return sent[0] == 0x32 and b"edgesent/shop/request" in sent
+
+    relay.cut_on = cut_on
+    relay.rewrite = lambda packet: b"" if packet[0] == 0x32 and any(sharing) else packet
+    doctor = cli("doctor", "--broker", relay.url, "--name", "kiosk", "--pool", "shop")
+    assert (doctor.status, "no shared subscriptions" in doctor.out) == (1, True)
 
 
 def test_on_amqtt_an_agent_works_and_a_pool_stops_with_the_reason(cli, start_agent):
@@ -112,10 +148,10 @@ def test_on_amqtt_an_agent_works_and_a_pool_stops_with_the_reason(cli, start_age
     assert agent.stop() == 0
 
     doctor = cli("doctor", *where, *OLD, "--pool", "shop")
-    assert (doctor.status, "needs shared subscriptions" in doctor.out) == (1, True)
+    assert (doctor.status, "no shared subscriptions" in doctor.out) == (1, True)
     member = start_agent(url, *OLD, "--pool", "shop", name="member", online=False)
     assert member.process.wait(60) == 1
-    assert "needs shared subscriptions" in member.output()
+    assert "no shared subscriptions" in member.output()
 
 
 def with_properties(properties):
@@ -136,7 +172,7 @@ def with_properties(properties):
     ("properties", "options", "status", "message"),
     [
         (b"\x11\0\0\x0e\x10", (), 0, "for 3,600 s"),
-        (b"\x2a\0", ("--pool", "shop"), 1, "needs shared subscriptions"),
+        (b"\x2a\0", ("--pool", "shop"), 1, "no shared subscriptions"),
         (b"\x28\0", ("--listen", "feedback/#"), 1, "has a wildcard"),
     ],
     ids=["session expiry", "no shared subscriptions", "no wildcards"],

@@ -31,11 +31,17 @@ class Subscription:
     def full_filter(self) -> str:
         return f"$share/{self.group}/{self.topic_filter}" if self.group else self.topic_filter
 
+    @property
+    def plain_filter(self) -> str:
+        """A user may give `--listen` a shared subscription. Messages come without its prefix."""
+        return _SHARED_PREFIX.sub("", self.topic_filter)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.full_filter != self.plain_filter
+
     def matches(self, topic: str) -> bool:
-        # A user may give `--listen` a shared subscription. Its messages come without the prefix.
-        return topic == self.topic_filter or topic_matches_sub(
-            _SHARED_PREFIX.sub("", self.topic_filter), topic
-        )
+        return topic == self.topic_filter or topic_matches_sub(self.plain_filter, topic)
 
 
 class Feature:
@@ -46,6 +52,10 @@ class Feature:
     def handle(self, message: Message) -> PendingRequest | None:
         """Act on a message. Return a request to have its texts scored and its reply published."""
         return None
+
+    def reply_topics(self, level: str) -> Iterable[str]:
+        """One of each kind that it needs, for `doctor` to try. `level` stands for any level."""
+        return ()
 
     def announce(self) -> Iterable[Message]:
         """What to publish on each connection, and whenever the models change."""

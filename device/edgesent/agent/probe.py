@@ -7,15 +7,15 @@ brokers without shared subscriptions take `$share/...` for an ordinary topic.
 import secrets
 import time
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from edgesent.agent.feature import PUBLISHER, Subscription
 from edgesent.errors import BrokerError, ConfigError
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.capabilities import Capabilities
-from edgesent.mqtt.connection import Connection, Identity
+from edgesent.mqtt.connection import Connection, HandshakeError, Identity
 from edgesent.mqtt.handshake import connect
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.polling import exchange
@@ -54,20 +54,21 @@ def probe(broker: Broker, client_id: str, subscriptions: Sequence[Subscription])
         for each in subscriptions
         if each.connection != PUBLISHER and each.topic_filter.startswith(ROOT)
     ]
-    is_pool = any(each.group for each in subscriptions)
+    is_pool = any(each.is_shared for each in subscriptions)
     echoes, shared = dict.fromkeys(topics, Echo.REFUSED), None
-    with closing(connect(broker, Identity(client_id))) as connection:
-        try:
-            for topic in topics:
-                echoes[topic] = echo(connection, Message(topic, PROBE))
-            working = next((topic for topic in topics if echoes[topic] is Echo.DELIVERED), None)
-            if is_pool and working and connection.capabilities.shared_subscriptions:
-                shared = echo(connection, Message(working, PROBE), secrets.token_hex(4))
-        except BrokerError:
-            pass  # Some brokers disconnect a client that breaks an access rule.
+    # Some brokers disconnect a client that breaks an access rule.
+    with closing(connect(broker, Identity(client_id))) as connection, suppress(BrokerError):
+        for topic in topics:
+            echoes[topic] = echo(connection, Message(topic, PROBE))
+            is_due = is_pool and shared is None and echoes[topic] is Echo.DELIVERED
+            if is_due and connection.capabilities.shared_subscriptions:
+                shared = echo(connection, Message(topic, PROBE), secrets.token_hex(4))
+    if broker.protocol == "3.1.1" and Echo.UNKNOWN in echoes.values():
+        with suppress(HandshakeError):  # the rules are the same under MQTT 5, which reports them
+            echoes = probe(replace(broker, protocol="5"), client_id, subscriptions).echoes
     capabilities = connection.capabilities
     if is_pool and (not capabilities.shared_subscriptions or shared in (Echo.LOST, Echo.UNKNOWN)):
-        raise ConfigError(f"--pool needs shared subscriptions, and {broker} does not have them")
+        raise ConfigError(f"{broker} has no shared subscriptions, which --pool and $share/ need")
     for each in subscriptions:
         if not capabilities.wildcards and {"+", "#"} & set(each.topic_filter):
             raise ConfigError(f"{each.topic_filter} has a wildcard, and {broker} allows none")
@@ -106,5 +107,4 @@ def echo(connection: Connection, message: Message, group: str | None = None) -> 
         return Echo.DELIVERED
     if is_refused:
         return Echo.REFUSED
-    reports_refusals = connection.protocol == "5" and connection.capabilities.max_qos
-    return Echo.LOST if reports_refusals else Echo.UNKNOWN
+    return Echo.LOST if connection.reports_refusals else Echo.UNKNOWN

@@ -40,12 +40,13 @@ def list_agents(
             exchange([connection], _QUIET_SECONDS / 5)
             for message in connection.take_messages():
                 agent, _, leaf = message.topic.removeprefix(ROOT).partition("/")
-                retained[agent, leaf] = message.payload
+                if message.payload:  # `doctor` may send an empty one
+                    retained[agent, leaf] = message.payload
                 last_retained = time.monotonic() if message.retain else last_retained
     return [
         _describe(agent, status, retained.get((agent, "health"), b""))
         for (agent, leaf), status in sorted(retained.items())
-        if leaf == "status" and status
+        if leaf == "status"
     ]
 
 

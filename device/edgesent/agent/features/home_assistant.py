@@ -40,6 +40,9 @@ class HomeAssistant(Feature):
             request = wire.Request(error=error.with_traceback(None))
         return PendingRequest(request, self._topics.state, self._topics.state)
 
+    def reply_topics(self, level: str) -> Iterable[str]:
+        return [self._topics.state]
+
     def announce(self) -> Iterable[Message]:
         self._has_restarted, self._last_discovery = False, time.monotonic()
         return [discovery(self._topics, self._models.id)]

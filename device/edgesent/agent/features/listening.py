@@ -1,6 +1,7 @@
 """Scoring the messages that other systems publish for their own purposes."""
 
 import hashlib
+from collections.abc import Iterable
 from itertools import combinations, product
 from typing import Any
 
@@ -38,6 +39,10 @@ class Listening(Feature):
             reason = "the source topic is too long, or has a character that brokers refuse"
             request.error, topic = RequestError("bad_reply_topic", reason), self._scored
         return PendingRequest(request, topic, self._scored)
+
+    def reply_topics(self, level: str) -> Iterable[str]:
+        for each in self.subscriptions:
+            yield f"{self._scored}/{each.plain_filter.replace('#', level).replace('+', level)}"
 
     def _fill(self, request: wire.Request, text: str) -> None:
         if self._field is None and not wire.is_json(text):

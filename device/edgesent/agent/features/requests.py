@@ -1,5 +1,7 @@
 """Answering requests, to the agent's own name and to its pool's."""
 
+from collections.abc import Iterable
+
 from paho.mqtt.client import topic_matches_sub
 
 from edgesent.agent.feature import Feature, Subscription
@@ -39,6 +41,9 @@ class Requests(Feature):
             "bad_reply_topic", f"the reply topic must be {default} or a plain topic below it"
         )
         return PendingRequest(request, default, default)
+
+    def reply_topics(self, level: str) -> Iterable[str]:
+        return [f"{default}/{level}" for default in self._default_topics.values()]
 
     def _allows(self, topic: str, default: str) -> bool:
         """A caller must not be able to publish elsewhere with the agent's rights."""
