@@ -115,7 +115,7 @@ class BrokerCheck:
     def _untested_subscriptions(self, probed: ProbeResult) -> Iterator[str]:
         for each in self._subscriptions:
             is_proven = probed.echoes.get(each.topic_filter) is Echo.DELIVERED
-            if not (is_proven or each.connection == PUBLISHER or self._retained(each.plain_filter)):
+            if not (is_proven or each.connection == PUBLISHER or self._retained(each)):
                 yield (
                     f"no test message could be sent on {each.topic_filter}; "
                     "make sure that the access rules (acl_file) let this user read it"
@@ -125,7 +125,7 @@ class BrokerCheck:
         """Nothing is retained. The status and health are those that the broker has, or empty."""
         messages = [message for feature in self._features for message in feature.announce()]
         for topic in (self._topics.status, self._topics.health):
-            messages += self._retained(topic) or [Message(topic, b"")]
+            messages += self._retained(Subscription(topic)) or [Message(topic, b"")]
         for topic, payload, *_ in messages:
             if (refusal := self._refusal(Message(topic, payload))) == _UNKNOWN:
                 yield _lost(topic)
@@ -149,13 +149,15 @@ class BrokerCheck:
                 "(max_queued_messages)"
             )
 
-    def _retained(self, topic_filter: str) -> list[Message]:
+    def _retained(self, subscription: Subscription) -> list[Message]:
+        topic_filter = subscription.plain_filter
         with suppress(BrokerError), closing(self._connect_for_test(self._broker)) as connection:
             connection.subscribe({topic_filter: 0})
             connection.wait_until(lambda: connection.is_subscribed)
             connection.unsubscribe(topic_filter)  # its answer comes after the retained messages
             connection.wait_until(lambda: connection.is_subscribed)
-            return connection.take_messages()[-1:]
+            # amqtt also sends the retained messages of other clients' subscriptions.
+            return [m for m in connection.take_messages() if subscription.matches(m.topic)][-1:]
         return []
 
     def _refusal(self, message: Message) -> str | None:

@@ -79,6 +79,13 @@ class Subscriber:
         self._send_request()
         self.can_defer = self._is_persistent and self.connection.capabilities.session_expiry != 0
 
+    def _open(self) -> None:
+        self.connection = self._connect(self._is_persistent)
+        self._burst = 0
+        """The number of messages that have come with no long pause between them."""
+        self._last_packet_id, self._resume_after = 0, 0.0
+        self._has_gap = self._may_have_missed = self._is_resuming = False
+
     def receive(self) -> list[Delivery]:
         """The new messages. Each must be finished, settled or deferred in the end."""
         now, messages, deliveries = time.monotonic(), self.connection.take_messages(), []
@@ -176,13 +183,6 @@ class Subscriber:
         self._has_gap = True
         return self.can_defer and self._burst >= _MOSQUITTO_QUEUE
 
-    def _open(self) -> None:
-        self.connection = self._connect(self._is_persistent)
-        self._burst = 0
-        """The number of messages that have come with no long pause between them."""
-        self._last_packet_id, self._resume_after = 0, 0.0
-        self._has_gap = self._may_have_missed = self._is_resuming = False
-
     def _send_request(self) -> None:
         self._repeat_after = time.monotonic() + _REPEAT_SECONDS
         if self._is_resuming:
@@ -202,6 +202,8 @@ class Subscriber:
         # The new connection takes the session over from the old one. If the agent were away for a
         # moment, Mosquitto would drop new requests while it holds over `max_queued_messages`.
         old = self.connection
+        if old.protocol != "5":  # its window is small anyway, and amqtt fails at a takeover
+            old.close()
         self._open()
         old.abort()
         # The session keeps its subscriptions. Subscribing again would replay retained messages.
