@@ -9,7 +9,7 @@ BUNDLED_MODELS = Path(__file__).with_name("models")
 
 
 def bundled_models() -> dict[str, Path]:
-    """The shipped models, the full-width twin of `en`, and the paper's two networks."""
+    """The shipped models, `en` with all layers at full width, and the paper's two networks."""
     own = {path.stem: path for path in BUNDLED_MODELS.glob("*.tflite")}
     return dict(sorted((modelfile.shipped_models() | own).items()))
 

@@ -66,7 +66,7 @@ class Process:
     def freeze(self) -> None:
         psutil.Process(self.process.pid).suspend()
 
-    def thaw(self) -> None:
+    def unfreeze(self) -> None:
         psutil.Process(self.process.pid).resume()
 
     def output(self) -> str:
@@ -75,7 +75,7 @@ class Process:
     def resident_mib(self) -> float:
         return float(psutil.Process(self.process.pid).memory_info().rss / (1 << 20))
 
-    def wait_to_say(self, words: str, times: int = 1) -> None:
+    def wait_for_output(self, words: str, times: int = 1) -> None:
         self._wait(lambda: self.output().count(words) >= times, f"say {words!r}")
 
     def _wait(self, done: Callable[[], bool], what: str) -> None:
@@ -132,4 +132,4 @@ class AgentProcess(Process):
         super().__init__([*serve, *options], folder / f"{name}.log", variables)
 
     def wait_online(self, times: int = 1) -> None:
-        self.wait_to_say(" answers on ", times)
+        self.wait_for_output(" answers on ", times)

@@ -35,7 +35,7 @@ def _stderr_copy() -> TextIO:
 
 
 @contextmanager
-def native_chatter_muted() -> Iterator[None]:
+def mute_native_stderr() -> Iterator[None]:
     """Hides what C++ code writes to standard error. No setting silences LiteRT and TensorFlow."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     copy = _stderr_copy()

@@ -11,10 +11,10 @@ from importlib import import_module
 from edgesent.errors import EdgesentError
 from edgesent_cli.arguments import build_parser
 from edgesent_cli.console import show_log
-from edgesent_cli.overwriting import check_inputs_survive
+from edgesent_cli.overwriting import check_inputs_are_kept
 from edgesent_cli.signals import signals_as_interrupts
 
-_EXTRA_WITH = {
+_EXTRA_BY_MODULE = {
     **dict.fromkeys(("datasets", "keras", "sklearn", "tensorflow", "tqdm"), "train"),
     **dict.fromkeys(("openpyxl", "pyarrow", "xlsxwriter"), "tables"),
     **dict.fromkeys(("onnx", "onnxruntime"), "bench"),
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels that it cannot encode
     try:
         with signals_as_interrupts():
-            check_inputs_survive(arguments)
+            check_inputs_are_kept(arguments)
             command = import_module(f"edgesent_cli.commands.{arguments.command}")
             status: int | None = command.run(arguments)
         sys.stdout.flush()
@@ -65,9 +65,11 @@ def _remedy_for_missing(module: str, command: str) -> str | None:
         return (
             "the ensemble needs Python 3.11 to 3.13, because gensim has no wheel for later versions"
         )
-    if module not in _EXTRA_WITH:
+    if module not in _EXTRA_BY_MODULE:
         return None
-    extra = "ensemble" if command == "ensemble" else _EXTRA_WITH[module]  # it includes the others
+    extra = (
+        "ensemble" if command == "ensemble" else _EXTRA_BY_MODULE[module]
+    )  # it includes the others
     return f"this needs the {extra!r} extra; in a clone of edgesent, run: pip install '.[{extra}]'"
 
 

@@ -9,7 +9,7 @@ from edgesent.files import check_not_replaced
 _MAY_BE_PATHS = ("data", "model", "models", "parent", "target", "teacher")
 
 
-def check_inputs_survive(arguments: Namespace) -> None:
+def check_inputs_are_kept(arguments: Namespace) -> None:
     out: Path | None = getattr(arguments, "out", None)
     if out is None:
         return

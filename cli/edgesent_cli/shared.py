@@ -4,10 +4,10 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from edgesent.errors import EdgesentError
+from edgesent.files import check_output_file
 from edgesent.mqtt.wire import result_body
 from edgesent.tables import ReadOptions
-from edgesent_cli.console import native_chatter_muted, print_json, printable
+from edgesent_cli.console import mute_native_stderr, print_json, printable
 
 if TYPE_CHECKING:
     from edgesent.classifier import Classifier
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def load_classifier(model: str) -> "Classifier":
     from edgesent.classifier import Classifier
 
-    with native_chatter_muted():
+    with mute_native_stderr():
         return Classifier.load(model)
 
 
@@ -33,10 +33,7 @@ def read_options(arguments: Namespace) -> ReadOptions:
 
 
 def check_out(arguments: Namespace) -> None:
-    if arguments.out.is_dir():
-        raise EdgesentError(f"{arguments.out} is a folder; --out names a file")
-    if arguments.out.exists() and not arguments.force:
-        raise EdgesentError(f"{arguments.out} exists; choose another --out, or add --force")
+    check_output_file(arguments.out, arguments.force)
 
 
 def print_result(

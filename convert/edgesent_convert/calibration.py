@@ -1,4 +1,4 @@
-"""Making confidence mean what it says, on dev data."""
+"""Calibrating confidence and choosing the threshold for `uncertain`, on dev data."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,12 +6,12 @@ from scipy.stats import binom
 
 from edgesent.metrics import Reals, log_loss
 
-# The floor stops a small dev set with no mistakes from making every answer look certain.
+# The lower limit stops a small dev set with no mistakes from making every answer look certain.
 _TEMPERATURES = np.geomspace(0.5, 20, 200)
 _UNCERTAIN_SHARE = 0.15
-# How far a threshold may lie along the way from a blind guess to certainty.
+# The limits of a threshold, where 0 is the confidence of a uniform guess and 1 is certainty.
 _THRESHOLD_RANGE, _TOPIC_THRESHOLD_RANGE = (0.2, 0.5), (0.05, 0.98)
-_MAX_UNCERTAIN_SHARE_OF_TOPICS, _RISK_OF_MORE = 0.19, 0.15
+_MAX_UNCERTAIN_SHARE_OF_TOPICS, _TOLERANCE_RISK = 0.19, 0.15
 _MAX_THRESHOLD_FOR_ACCURACY = 0.95
 
 
@@ -32,7 +32,7 @@ def fit_topic_threshold(scores: Reals, readable: ArrayLike) -> float:
     It is a tolerance limit (Wilks 1941), so a small dev set gives a cautious threshold.
     """
     confidences = np.sort(scores.max(axis=1) * np.asarray(readable))
-    rank = int(binom.ppf(_RISK_OF_MORE, len(scores), _MAX_UNCERTAIN_SHARE_OF_TOPICS))
+    rank = int(binom.ppf(_TOLERANCE_RISK, len(scores), _MAX_UNCERTAIN_SHARE_OF_TOPICS))
     threshold = confidences[rank - 1] if rank else 0
     return _clipped(threshold, scores.shape[1], _TOPIC_THRESHOLD_RANGE)
 
@@ -47,6 +47,6 @@ def fit_threshold_for_accuracy(scores: Reals, truth: ArrayLike, min_accuracy: fl
 
 
 def _clipped(threshold: float, labels: int, limits: tuple[float, float]) -> float:
-    guess = 1 / labels
-    lowest, highest = (guess + part * (1 - guess) for part in limits)
+    uniform = 1 / labels
+    lowest, highest = (uniform + part * (1 - uniform) for part in limits)
     return round(float(np.clip(threshold, lowest, highest)), 3)

@@ -98,5 +98,5 @@ def export(
 
 
 def _selected(scores: Reals, summaries: Reals, head: SelectionHead) -> Reals:
-    guess = 1 / scores.shape[1]
-    return np.asarray(guess + expit(summaries @ head.kernel + head.bias) * (scores - guess))
+    uniform = 1 / scores.shape[1]
+    return np.asarray(uniform + expit(summaries @ head.kernel + head.bias) * (scores - uniform))

@@ -1,6 +1,6 @@
 """Writing a LiteRT graph op by op.
 
-Each op is declared at the oldest version that describes it truly, so tflite-runtime 2.14 runs it.
+Each op is declared at the oldest version that can describe it, so tflite-runtime 2.14 runs it.
 """
 
 from collections.abc import Mapping, Sequence

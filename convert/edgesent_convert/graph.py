@@ -1,6 +1,6 @@
 """The exported graph: each layer as a few unrolled steps, with its state as input and output.
 
-`edgesent.engine` walks a text through it. docs/model-file.md says why it has this shape.
+`edgesent.engine` runs a text through it. docs/model-file.md says why it has this shape.
 """
 
 from dataclasses import dataclass, replace
@@ -97,8 +97,8 @@ class _Stage:
     def select(self, x: Tensor, scores: Tensor, head: SelectionHead) -> Tensor:
         g, labels = self.graph, scores.shape[1]
         selected = g.sigmoid(self._affine(x, *(np.tile(part, labels) for part in head)))
-        guess = np.full(labels, 1 / labels, np.float32)
-        return g.add(g.multiply(g.add(scores, g.constant(-guess)), selected), g.constant(guess))
+        uniform = np.full(labels, 1 / labels, np.float32)
+        return g.add(g.multiply(g.add(scores, g.constant(-uniform)), selected), g.constant(uniform))
 
     def _affine(self, x: Tensor, kernel: Floats, bias: Floats) -> Tensor:
         g = self.graph

@@ -17,6 +17,6 @@ def quantize(values: Floats) -> Matrix:
 
 
 def quantize_along(values: Floats, axis: int) -> tuple[Matrix, Floats]:
-    """Each line along `axis` uses all of int8's range. The factors bring it back to size."""
+    """Each line along `axis` uses all of int8's range. The factors restore its scale."""
     factors = np.abs(values).max(axis=axis, keepdims=True)
     return quantize(values / np.maximum(factors, np.finfo(np.float32).tiny)), factors

@@ -11,7 +11,7 @@ from edgesent.metrics import Reals, sign_test
 from edgesent.tokenizer import CONTINUATION, RESERVED_PIECES, Tokenizer
 
 _MAX_DROP = 0.005
-_CHANCE = 0.05
+_SIGNIFICANCE = 0.05
 _MAX_MEAN_GAP = 0.05
 _PROBE_CANDIDATES, _PROBES, _PROBE_WORDS = 64, 4, 7
 
@@ -19,9 +19,9 @@ _PROBE_CANDIDATES, _PROBES, _PROBE_WORDS = 64, 4, 7
 def check_agreement(truth: ArrayLike, reference: Reals, exported: Reals) -> None:
     was_right, is_right = (scores.argmax(axis=1) == truth for scores in (reference, exported))
     lost, gained = int((was_right & ~is_right).sum()), int((is_right & ~was_right).sum())
-    # A dev set too small to show a drop in accuracy still shows scores that are plainly off.
+    # A dev set too small to show a drop in accuracy still shows scores that are clearly wrong.
     gap = float(np.abs(reference - exported).max(axis=1).mean())
-    if (lost - gained) / len(reference) > _MAX_DROP and sign_test(lost, gained) < _CHANCE:
+    if (lost - gained) / len(reference) > _MAX_DROP and sign_test(lost, gained) < _SIGNIFICANCE:
         fault = f"dev accuracy falls from {was_right.mean():.1%} to {is_right.mean():.1%}"
     elif not gap <= _MAX_MEAN_GAP:
         fault = f"its dev scores differ from the network's by {gap:.2f} on average"

@@ -65,7 +65,7 @@ class Classifier(Model):
     def _pooled(self, text: list[Tokens], rows: list[list[float]]) -> Prediction:
         assert self._columns is not None
         lengths, readable = np.array([(len(ids), readable) for ids, readable in text]).T
-        # The network can be sure of nonsense, so passages that it cannot read have no vote.
+        # The network can be confident on unknown words, so unreadable passages are ignored.
         scores = pool(np.array(rows)[readable == readable.max()], self._columns)
         is_readable = bool(2 * lengths @ readable > lengths.sum())
         return prediction_of(self.labels, scores, self._threshold, is_readable)

@@ -17,7 +17,7 @@ _MAX_BATCH_TOKENS = 32_768
 _MAX_CACHED_PLAN_LENGTH = 128
 
 
-# Model files call the batch size "lanes" in the names of their signatures.
+# In the stored names of the signatures, "lanes" means the batch size.
 def layer_signature(depth: int, batch_size: int) -> str:
     return f"layer{depth}_lanes{batch_size}"
 

@@ -1,4 +1,4 @@
-"""Errors that a user can cause. Each message names the cause and, where there is one, the cure."""
+"""Errors that a user can cause. Each message names the cause and, if there is one, the remedy."""
 
 
 class EdgesentError(Exception):
@@ -10,7 +10,7 @@ class ModelError(EdgesentError):
 
 
 class DataError(EdgesentError):
-    """A data file or corpus cannot be read, or has more than one reading."""
+    """A data file or corpus cannot be read, or is ambiguous."""
 
 
 class ConfigError(EdgesentError):

@@ -45,8 +45,8 @@ def read_texts(path: Path, options: ReadOptions) -> list[str]:
         rows = _rows_of(table)
         text_at = find_text_column(table, rows, options.text_column)
     cells = [row.cells[text_at] for row in rows]
-    texts = [cell for cell in cells if not fault_of(cell)]
-    left_out = Counter(filter(None, map(fault_of, cells)))
+    texts = [cell for cell in cells if not skip_reason(cell)]
+    left_out = Counter(filter(None, map(skip_reason, cells)))
     report_reading(table, len(texts), f"text from {table.columns[text_at]!r}", left_out)
     return texts
 
@@ -64,8 +64,8 @@ def examples_in(table: Table, options: ReadOptions) -> tuple[Examples, ReadOptio
         if table.delimiter:
             line_breaks += sum(c.count("\n") + c.count("\r") - c.count("\r\n") for c in cells)
         text, label = cells[text_at], cells[label_at]
-        if fault := fault_of(text):
-            left_out[fault] += 1
+        if reason := skip_reason(text):
+            left_out[reason] += 1
         elif not label.strip() or label in _SPREADSHEET_ERRORS:
             left_out["with no label"] += 1
         elif fold_name(label) == fold_name(label_column) and fold_name(text) == fold_name(
@@ -87,7 +87,8 @@ def _rows_of(table: Table) -> list[Row]:
     raise DataError(f"{table.source} has no rows")
 
 
-def fault_of(text: str) -> str | None:
+def skip_reason(text: str) -> str | None:
+    """Why a text is left out, in words that can follow "3 rows"."""
     if is_blank(text):
         return "with no text"
     if len(text) > MAX_TEXT_CHARACTERS:

@@ -49,6 +49,13 @@ def atomic_dir(folder: Path) -> Iterator[Path]:
             entry.replace(earlier)
 
 
+def check_output_file(path: Path, force: bool) -> None:
+    if path.is_dir():
+        raise EdgesentError(f"{path} is a folder; --out names a file")
+    if path.exists() and not force:
+        raise EdgesentError(f"{path} exists; choose another --out, or add --force")
+
+
 def check_not_replaced(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Refuses to replace an input, a folder that holds one, or a file in an input folder."""
     existing = [path for path in map(Path.resolve, outputs) if path.exists()]

@@ -1,4 +1,4 @@
-"""Matching a data file's labels to a model's, when the two count sentiment differently."""
+"""Matching a data file's labels to a model's, when the two name sentiments differently."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -82,7 +82,7 @@ def match_labels(labels: Sequence[str], model_labels: Sequence[str]) -> LabelMat
 
 
 def read_sentiments(labels: Iterable[str]) -> dict[str, str] | None:
-    """Which of FOUR_SENTIMENTS each label means, or None if there is no one clear reading."""
+    """Which of FOUR_SENTIMENTS each label means, or None if that is ambiguous."""
     keys = {label: label_key(label) for label in set(labels)}
     words = {label: _WORDS.get(_INTENSIFIER.sub("", key)) for label, key in keys.items()}
     others = {keys[label] for label, word in words.items() if not word}

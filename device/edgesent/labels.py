@@ -59,9 +59,9 @@ def class_indices(labels: Sequence[str], classes: Sequence[str]) -> list[int]:
         indices = dict(_SENTIMENT_SPELLINGS)
         if {"-1", "0"} <= set(keys.values()):
             del indices["0"]
-    if strangers := sorted(label for label, key in keys.items() if key not in indices):
+    if unknown := sorted(label for label, key in keys.items() if key not in indices):
         raise DataError(
-            f"the data has the labels {listed(strangers)}, and the model's are {listed(classes)}"
+            f"the data has the labels {listed(unknown)}, and the model's are {listed(classes)}"
         )
     return [indices[keys[label]] for label in labels]
 

@@ -1,4 +1,4 @@
-"""What this computer says about itself, with a Raspberry Pi's extras where they exist."""
+"""This computer's name and temperature, and a Raspberry Pi's model and throttling."""
 
 import socket
 from pathlib import Path

@@ -11,18 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 Reals = NDArray[np.floating[Any]]
 
 _RESAMPLES = 1000
-_STUDENTS_T = (
-    12.71,
-    4.3,
-    3.18,
-    2.78,
-    2.57,
-    2.45,
-    2.36,
-    2.31,
-    2.26,
-    2.23,
-)  # 95%, by degrees of freedom
+# Critical values for a 95% interval, by degrees of freedom.
+_STUDENTS_T = (12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23)
 
 
 @dataclass(frozen=True)
@@ -82,7 +72,7 @@ def evaluate(truth: ArrayLike, scores: ArrayLike, labels: Sequence[str]) -> Eval
 
 
 def selective_metrics(right: ArrayLike, uncertain: ArrayLike) -> dict[str, float | None]:
-    """What leaving out the uncertain answers costs, and what it gains."""
+    """Selective classification: the share of uncertain answers, and the accuracy of the rest."""
     sure = np.asarray(right)[np.logical_not(uncertain)]
     return {
         "uncertain_share": float(np.asarray(uncertain).mean()),
@@ -94,8 +84,8 @@ def wilson_interval(right: int, rows: int) -> tuple[float, float]:
     """The 95% interval of a share."""
     z = 1.959964
     centre = (right + z * z / 2) / (rows + z * z)
-    reach = z * math.sqrt(right * (rows - right) / rows + z * z / 4) / (rows + z * z)
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+    half_width = z * math.sqrt(right * (rows - right) / rows + z * z / 4) / (rows + z * z)
+    return max(centre - half_width, 0.0), min(centre + half_width, 1.0)
 
 
 def resampled_macro_f1(truth: NDArray[np.intp], scores: Reals) -> Reals:
@@ -130,12 +120,12 @@ def _f1(confusion: NDArray[np.intp]) -> tuple[Reals, float]:
 
 
 def calibration_error(confidence: Reals, right: NDArray[np.bool_]) -> float:
-    """The mean gap between confidence and accuracy, over ten equal ranges of confidence."""
+    """Expected calibration error: the mean gap between confidence and accuracy, over ten bins."""
     ranges = np.minimum((confidence * 10).astype(np.intp), 9)
     return float(np.abs(np.bincount(ranges, weights=confidence - right)).sum() / len(right))
 
 
-def logit_a_label(logits: Reals) -> Reals:
+def logits_per_label(logits: Reals) -> Reals:
     """Two labels may share one column, and a sigmoid of z is the softmax of [0, z]."""
     return np.pad(logits, [(0, 0), (int(logits.shape[1] == 1), 0)])
 
@@ -153,7 +143,7 @@ def _log_softmax(logits: Reals) -> Reals:
 
 
 def sign_test(lost: int, gained: int) -> float:
-    """The chance that a fair coin loses at least this many of the rows where two models differ."""
+    """The one-sided p-value of losing this many of the rows on which two models differ."""
     rows = lost + gained
     ways, total = 1, 0
     for wins in range(gained + 1):

@@ -1,4 +1,4 @@
-"""Which rows of the stage below each call of the graph reads. That depends on lengths alone.
+"""The input rows that each call of the graph reads. They depend only on the texts' lengths.
 
 A call takes a few steps of both directions, for a batch of texts.
 Each direction meets its padding only after the text's last step, so padding changes nothing.
@@ -31,9 +31,7 @@ class Plan(NamedTuple):
 
 
 def plan(lengths: tuple[int, ...], batch_size: int, steps: int, depth: int, window: Window) -> Plan:
-    unused = [0] * (
-        batch_size - len(lengths)
-    )  # unused rows read the first token, and are not reported
+    unused = [0] * (batch_size - len(lengths))  # these read the first token, and are not reported
     starts = np.array([*accumulate(lengths[:-1], initial=0), *unused])
     ends = np.array([*(length - 1 for length in lengths), *unused])
 
@@ -48,7 +46,7 @@ def plan(lengths: tuple[int, ...], batch_size: int, steps: int, depth: int, wind
     offsets = np.arange(window.size).reshape(-1, 1, 1)
     for _ in range(1, depth):
         below, ends = ends, window.last_step(ends)
-        # A window that overhangs the end of the text repeats its last step.
+        # A window that runs past the end of the text repeats its last step.
         positions = np.minimum(_positions(ends, steps) * window.stride + offsets, below)
         layers.append(both_ways(positions, below - positions))
     calls = [rows.reshape(len(rows), 2, -1, *rows.shape[5:]) for rows in layers]

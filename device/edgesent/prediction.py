@@ -35,10 +35,10 @@ def prediction_of(
     labels: tuple[str, ...], scores: list[float], threshold: float, readable: bool
 ) -> Prediction:
     if not readable:
-        # The network can be sure of nonsense. Keep its ranking, and take its certainty away.
-        guess = 1 / len(scores)
-        trust = (threshold - guess) / (1 - guess)
-        scores = [guess + trust * (score - guess) for score in scores]
+        # The network can be confident on unknown words. Shrink its scores towards uniform.
+        uniform = 1 / len(scores)
+        scale = (threshold - uniform) / (1 - uniform)
+        scores = [uniform + scale * (score - uniform) for score in scores]
     confidence = max(scores)
     return Prediction(
         labels[scores.index(confidence)],

@@ -20,8 +20,8 @@ _ASCII_SIGNS = r"!-/:-@\[-`{-~"
 _WORD = re.compile(rf"[^ {_ASCII_SIGNS}]+|{_ENDING}|{_EMOTICON}|[^ ]")
 _LINK = re.compile(r"\b(?:https?://|www\.)[!-~]+")
 _HANDLE = re.compile(r"\B@[a-z0-9_]+")
-_STRETCH = re.compile(r"([a-z])\1{2,}")
-# Composing takes quadratic time on a long pile of marks, so it goes by bounded runs.
+_ELONGATION = re.compile(r"([a-z])\1{2,}")
+# NFC normalization takes quadratic time on many combining marks, so it gets bounded runs.
 _COMPOSABLE = re.compile(r"[^ ]{2,1000}")
 _TYPED_FORMS = dict(zip("‘’ʼ´`“”„–—…", "'''''\"\"\"--.", strict=True))
 _LIGATURES = range(0xFB00, 0xFB07)
@@ -68,12 +68,12 @@ _FOLDING = _FoldingTable()
 
 
 def split_words(text: str) -> list[str]:
-    """Lower-case words without accents. Each sign, emoticon and Chinese character is a word."""
+    """Lower-case words without accents. A symbol, emoticon or Chinese character is a word."""
     text = text.lower()
     if not (text.isascii() and text.isprintable()):
         folded = text.translate(_FOLDING)
         text = _COMPOSABLE.sub(lambda run: unicodedata.normalize("NFC", run[0]), folded)
-    # The words inside an address say nothing of the writer's mood.
+    # The words inside an address hold no opinion.
     if "://" in text or "www." in text:
         text = _LINK.sub("http", text)
     if "@" in text:
@@ -120,31 +120,31 @@ class Tokenizer:
 
     def encode(self, text: str) -> Tokens:
         ids = []
-        known_lead = 0
+        known_margin = 0
         whole_word, meaningful = self._ids.get, self._meaningful
         for word in split_words(text):
             if index := whole_word(word):
                 ids.append(index)
-                known_lead += meaningful[index]
+                known_margin += meaningful[index]
                 continue
-            pieces = self._spell(self._unstretched(word))
+            pieces = self._split_into_pieces(self._without_elongation(word))
             ids += pieces
             if carries_meaning(word):
-                # Any word can be spelt from scraps; that is not knowing it. Bytes, not letters,
-                # so that a script with a syllable to a letter is not held to Latin's measure.
+                # Any word can be split into short subword pieces, so only long ones show that it
+                # is known. We count bytes, since in some scripts one character is a syllable.
                 known = pieces[0] != UNKNOWN and 3 * len(pieces) <= len(word.encode())
-                known_lead += 1 if known else -1
-        return Tokens(ids, known_lead > 0)
+                known_margin += 1 if known else -1
+        return Tokens(ids, known_margin > 0)
 
-    def _unstretched(self, word: str) -> str:
+    def _without_elongation(self, word: str) -> str:
         """Read "goooood" as "good", and "baaaad" as "bad"."""
-        if len(word) > MAX_WORD_LENGTH or not _STRETCH.search(word):
+        if len(word) > MAX_WORD_LENGTH or not _ELONGATION.search(word):
             return word
-        forms = (_STRETCH.sub(letters, word) for letters in (r"\1\1", r"\1"))
+        forms = (_ELONGATION.sub(letters, word) for letters in (r"\1\1", r"\1"))
         return next((form for form in forms if len(form) > 1 and form in self._ids), word)
 
-    def _spell(self, word: str) -> list[int]:
-        """The longest piece that fits, again and again."""
+    def _split_into_pieces(self, word: str) -> list[int]:
+        """Greedy longest-match-first, as in BERT's WordPiece."""
         if len(word) > MAX_WORD_LENGTH:
             return [UNKNOWN]
         ids = []

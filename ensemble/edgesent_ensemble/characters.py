@@ -30,7 +30,7 @@ class PooledBilstm(TextNetwork):
         stack = [keras.layers.Bidirectional(keras.layers.LSTM(units, return_sequences=True))]
         embedding = PretrainedEmbedding(initial_embedding(vectors), DIMENSIONS)
         super().__init__(embedding, stack, member.labels, _DROPOUT)
-        self._finish()
+        self._build_weights()
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         states = self.stack[0](self.dropout(vectors, training=training), mask=mask)

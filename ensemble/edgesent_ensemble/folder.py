@@ -55,7 +55,7 @@ class Folder:
             return cls(path, recipe, labels, stored["data"], original["format"])
 
     def start(self) -> "Folder":
-        """Create the folder, or resume it if it holds this very run."""
+        """Create the folder, or resume it if it holds the same run."""
         if (self.path / _MANIFEST).exists():
             earlier = self.open(self.path)
             is_current = earlier.stored_format == FORMAT_VERSION

@@ -40,7 +40,7 @@ class NgramRegression(Member):
 
 
 class TfidfSvm(Member):
-    """The IDF is squared, so rare n-grams lead: a product's name, or a line of a repost."""
+    """The IDF is squared, so rare n-grams, such as a product's name, count most."""
 
     uses_final_fit_only = reads_ngrams = True
 
@@ -59,7 +59,7 @@ class TfidfSvm(Member):
 def _document_frequencies(present: csr_matrix) -> NDArray[np.int32]:
     """Zero for an n-gram that is in the vocabulary only because of the held-out rows.
 
-    A new text cannot add to the vocabulary, so such n-grams would flatter the held-out scores.
+    A new text cannot add to the vocabulary, so such n-grams would inflate the held-out scores.
     """
     counts = present.getnnz(axis=0)
     return np.where(counts >= MIN_TEXTS, counts, 0)

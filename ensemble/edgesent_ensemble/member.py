@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgesent.metrics import Reals, logit_a_label, softmax
+from edgesent.metrics import Reals, logits_per_label, softmax
 from edgesent_ensemble.features import Arrays, Inputs
 from edgesent_ensemble.settings import Recipe
 from edgesent_train.weights import Floats
@@ -46,4 +46,4 @@ class Member(ABC):
 
 
 def probabilities(logits: Reals) -> Reals:
-    return softmax(logit_a_label(logits))
+    return softmax(logits_per_label(logits))

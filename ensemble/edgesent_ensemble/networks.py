@@ -37,7 +37,7 @@ class Convolutional(TextNetwork):
             stack.append(keras.layers.Bidirectional(keras.layers.LSTM(recipe.units)))
         embedding = PretrainedEmbedding(member.word_vectors, DIMENSIONS)
         super().__init__(embedding, stack, member.labels, recipe.dropout)
-        self._finish()
+        self._build_weights()
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         # Zeroing the padding, before and after, makes a text's score independent of its batch.

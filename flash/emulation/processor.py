@@ -76,7 +76,7 @@ def disagreements(edgesent: list[object], scratch: Path, *options: object) -> li
         deadline = time.monotonic() + _MAX_START_SECONDS
         while not agent.output() and time.monotonic() < deadline:
             time.sleep(0.2)
-        agent.wait_to_say(" answers on ")
+        agent.wait_for_output(" answers on ")
         replies = stack.enter_context(Client(broker.url, "arm", timeout=300, tries=1)).ask(texts)
     answers = zip(texts, here, map(orjson.loads, lines), replies["results"], strict=True)
     return [text for text, label, a, b in answers if not label == a["label"] == b["label"]]

@@ -132,7 +132,7 @@ def test_a_users_models_come_before_the_bundled_pairs():
     ]
 
 
-def test_a_run_without_labels_borrows_no_accuracy(tmp_path):
+def test_a_run_without_labels_shows_no_accuracy(tmp_path):
     unscored = [replace(r, accuracy=None, accuracy_interval=None) for r in BUNDLED_RUN.results]
     top = unescape(page_of(replace(BUNDLED_RUN, data=None, results=unscored), tmp_path))
     assert "Accuracy was not measured" in top

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from edgesent_cli.console import native_chatter_muted, show_log
+from edgesent_cli.console import mute_native_stderr, show_log
 from support.tools import EDGESENT, wait_until
 
 CONTENTS = "text,label\ngreat,1\n"
@@ -129,7 +129,7 @@ def test_scoring_that_is_killed_leaves_no_texts(tmp_path):
 
 def test_only_native_code_is_muted(capfd):
     show_log(logging.INFO)
-    with native_chatter_muted(), native_chatter_muted():
+    with mute_native_stderr(), mute_native_stderr():
         os.write(2, b"native\n")
         print("progress", file=sys.stderr)
         logging.getLogger("edgesent").info("log")

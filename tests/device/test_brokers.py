@@ -101,7 +101,7 @@ def test_doctor_fails_and_names_the_setting(set_up, case):
 def test_an_agent_that_may_not_read_its_requests_never_goes_online(set_up, start_agent, case):
     url, options, _ = set_up(*BROKEN[case][:3])
     agent = start_agent(url, *options, online=False)
-    agent.wait_to_say("does not deliver edgesent/kiosk/request")
+    agent.wait_for_output("does not deliver edgesent/kiosk/request")
     assert " answers on " not in agent.output()
 
 
@@ -185,7 +185,7 @@ def test_agent_and_doctor_follow_the_connack(
     doctor = cli("doctor", "--broker", relay.url, "--name", "kiosk", *options)
     assert (doctor.status, message in doctor.out) == (status, True)
     agent = start_agent(relay.url, *options, online=not status)
-    agent.wait_to_say(message)
+    agent.wait_for_output(message)
     assert agent.process.wait(60) == 1 if status else agent.stop() == 0
 
 
@@ -213,7 +213,7 @@ def test_a_request_that_the_broker_discarded_in_a_burst_is_fetched_again(
     agent.freeze()
     sent = [caller.send({"id": number, "text": "great"}) for number in range(1_500)]
     sent[-1].wait_for_publish(60)
-    agent.thaw()
+    agent.unfreeze()
     assert sorted(caller.reply()["id"] for _ in sent) == list(range(1_500))
 
 

@@ -49,7 +49,7 @@ def test_an_export_gives_its_visitors_texts(name, rows):
     assert (len(texts), texts[0]) == (rows, "The soup was lovely and came quickly")
 
 
-def test_names_and_the_shops_replies_are_passed_over():
+def test_names_and_the_shops_replies_are_not_chosen():
     assert read_texts(EXPORTS / "shop-replies.csv", ReadOptions())[0].startswith("Cold chips")
     assert read_texts(EXPORTS / "one-word-answers.csv", ReadOptions())[0] == "Bad"
 

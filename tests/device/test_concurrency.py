@@ -42,7 +42,7 @@ def test_a_late_reply_counts_while_another_thread_uses_the_client(mosquitto, kee
     with Client(mosquitto.url, "kiosk", timeout=9) as client, ThreadPoolExecutor(2) as threads:
         first = threads.submit(client.ask, "first")
         requests = [slow_agent.reply()]
-        mosquitto.wait_to_say("New client connected", 3)  # the client looks who is online
+        mosquitto.wait_for_output("New client connected", 3)  # the client looks who is online
         second = threads.submit(client.ask, "second")
         while requests[-1]["text"] == "first":
             requests.append(slow_agent.reply())

@@ -37,7 +37,7 @@ def test_a_format_1_file_gives_every_setting_with_paths_beside_it():
     )
 
 
-def test_flags_outrank_variables_which_outrank_the_file(monkeypatch):
+def test_flags_override_variables_which_override_the_file(monkeypatch):
     monkeypatch.setenv("EDGESENT_CONFIG", str(STORED / "config-1.toml"))
     for name, value in {"NAME": "a", "POOL": "b", "KEEP": "x, y", "HOME_ASSISTANT": "Off"}.items():
         monkeypatch.setenv(f"EDGESENT_{name}", value)

@@ -57,7 +57,7 @@ def test_an_answered_request_is_not_answered_again(agent, caller):
 def test_the_agent_starts_before_the_broker_and_subscribes_again(mosquitto, start_agent):
     mosquitto.kill()
     agent = start_agent(mosquitto.url, online=False)
-    agent.wait_to_say("cannot reach")
+    agent.wait_for_output("cannot reach")
     for times in (1, 2):
         with mosquitto, Caller(mosquitto.port) as caller:  # killed, so it stores nothing
             agent.wait_online(times)
@@ -83,8 +83,8 @@ def test_a_late_answer_to_a_ping_is_no_fault_while_other_data_arrives(mosquitto,
 def test_a_silent_broker_is_noticed(mosquitto, start_agent):
     agent = start_agent(mosquitto.url, "--keepalive", 1)
     mosquitto.freeze()
-    agent.wait_to_say("lost the connection")
-    mosquitto.thaw()
+    agent.wait_for_output("lost the connection")
+    mosquitto.unfreeze()
     with Client(mosquitto.url, "kiosk", timeout=30) as client:
         assert client.ask("great")["label"] == "positive"
 
@@ -106,7 +106,7 @@ def test_several_poison_messages_are_all_found(start_broker, start_agent, keep):
     agent.freeze()
     for number in range(3):
         caller.send({"id": number, "texts": ["great"] * 300}).wait_for_publish()
-    agent.thaw()
+    agent.unfreeze()
     refused = set()
     while len(refused) < 3:
         refused.add(caller.reply()["id"])
@@ -132,7 +132,7 @@ def test_a_broker_with_no_window_cannot_fill_the_agents_memory(start_broker, sta
     agent.freeze()
     sent = [caller.send({"id": n, "text": "great", "x": "x" * 100_000}) for n in range(1_000)]
     sent[-1].wait_for_publish(60)
-    agent.thaw()
+    agent.unfreeze()
     assert sorted(caller.reply()["id"] for _ in sent) == list(range(1_000))
     assert agent.resident_mib() < before + 50
     assert "trying again" not in agent.output()
@@ -157,7 +157,7 @@ def test_status_goes_offline_however_the_agent_ends(mosquitto, agent, keep, endi
 
 def test_sigterm_ends_an_agent_that_has_no_broker(mosquitto, agent):
     mosquitto.kill()
-    agent.wait_to_say("trying again")
+    agent.wait_for_output("trying again")
     assert agent.stop() == 0
 
 
@@ -181,7 +181,7 @@ def test_a_pool_shares_its_requests_and_a_dead_member_gets_none(mosquitto, start
 
     assert ask_pool(30) == list(range(30))
     members[0].kill()
-    mosquitto.wait_to_say("edgesent-a/pool", times=2)  # its coming and its going
+    mosquitto.wait_for_output("edgesent-a/pool", times=2)  # its coming and its going
     assert members[1].stop() == 0
     assert ask_pool(30) == list(range(30))
     stopped = json.loads(cli("status", "--broker", mosquitto.url, "--name", "b", "--json").out)

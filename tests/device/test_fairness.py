@@ -97,7 +97,7 @@ def test_a_short_request_overtakes_sixty_of_a_megabyte(start_broker, start_agent
     for number in range(60):
         caller.send({"id": number, "texts": ["!" * 1_000] * 1_000}, f"edgesent/{topic}/request")
     caller.send({"id": "short", "text": "great"}, f"edgesent/{topic}/request").wait_for_publish(60)
-    agent.thaw()
+    agent.unfreeze()
     while "error" in (reply := caller.reply()):  # a pool has no session in which they could wait
         assert (topic, reply["error"]["code"]) == ("shop", "overloaded")
     assert reply["id"] == "short"
@@ -109,7 +109,7 @@ def test_requests_that_did_not_fit_are_answered_once_and_all_acknowledged(agent,
         padding = "x" * (1_000_000 if number % 2 else 0)
         sent = caller.send({"id": number, "text": "great", "padding": padding})
     sent.wait_for_publish(60)
-    agent.thaw()
+    agent.unfreeze()
     assert sorted(caller.reply()["id"] for _ in range(120)) == list(range(120))
     assert agent.stop() == 0
     agent.start()
@@ -160,5 +160,5 @@ def test_no_request_is_dropped_while_the_agent_fetches_those_that_did_not_fit(
         request = {"id": number, "text": "great", "x": "x" * 1_000_000 * (number < 40)}
         sent = caller.send(request)
     sent.wait_for_publish(60)
-    agent.thaw()
+    agent.unfreeze()
     assert sorted(caller.reply()["id"] for _ in range(1_241)) == list(range(1_241))

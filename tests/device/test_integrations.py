@@ -164,7 +164,7 @@ def test_sighup_swaps_the_model_without_dropping_a_request(
     agent = start_agent(mosquitto.url, "--model", path)
     path.write_bytes(classifier.file.contents[:1000])
     agent.process.send_signal(signal.SIGHUP)
-    agent.wait_to_say("goes on serving")
+    agent.wait_for_output("goes on serving")
     assert caller.ask("great")["model"] == classifier.model_id
 
     shutil.copy(STORED_MODEL, path)
@@ -173,7 +173,7 @@ def test_sighup_swaps_the_model_without_dropping_a_request(
         if number == 250:
             agent.process.send_signal(signal.SIGHUP)
     assert sorted(caller.reply()["id"] for _ in range(500)) == list(range(500))
-    agent.wait_to_say("now serving")
+    agent.wait_for_output("now serving")
     assert caller.ask("great")["model"] == Classifier.load(path).model_id
 
 

@@ -33,7 +33,7 @@ def test_labels_as_people_write_them(labels, meanings):
 @pytest.mark.parametrize(
     "labels", [["1", "2"], ["1", "2", "3"], ["1", "2", "3", "4"], ["1", "5", "10"], ["yes", "no"]]
 )
-def test_labels_with_no_one_reading_are_refused_with_a_remedy(labels):
+def test_ambiguous_labels_are_refused_with_a_remedy(labels):
     with pytest.raises(DataError, match="stars from 1 to 5"):
         match_labels(labels, FOUR_SENTIMENTS)
 

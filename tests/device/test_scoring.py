@@ -115,7 +115,7 @@ def test_without_out_each_row_gets_a_line(cli, tmp_path):
     assert [line.split()[0] for line in lines] == ["positive", "error:", "negative"]
 
 
-def test_an_earlier_output_outlasts_a_refusal_and_a_late_error(cli, tmp_path):
+def test_an_earlier_output_is_kept_after_a_refusal_or_a_late_error(cli, tmp_path):
     (source := tmp_path / "in.csv").write_text("id,text\n" + "1,good\n" * 5000 + "2,bad, very\n")
     (out := tmp_path / "out.csv").write_text("mine")
     assert "--force" in cli("predict", "--file", source, "--out", out).err

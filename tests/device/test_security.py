@@ -152,7 +152,7 @@ def test_a_wrong_password_is_named_once(start_broker, start_agent, passwords, pr
         {"EDGESENT_PASSWORD": "xyzzy"},
     )
     agent = start_agent(broker.url, *options, variables=variables, online=False)
-    broker.wait_to_say("not authorised", times=3)
+    broker.wait_for_output("not authorised", times=3)
     assert agent.output().count("check the user name and password") == 1
     assert "xyzzy" not in agent.output()
 
@@ -172,7 +172,7 @@ def test_a_refused_subscription_is_named(start_broker, start_agent, tmp_path):
     (rules := tmp_path / "rules.json").write_text('{"defaultACLAccess": {"subscribe": false}}')
     broker = start_broker(f"allow_anonymous true\nplugin {plugin}\nplugin_opt_config_file {rules}")
     agent = start_agent(broker.url, online=False)
-    agent.wait_to_say("refused the subscription to edgesent/kiosk/health (not authorized)")
+    agent.wait_for_output("refused the subscription to edgesent/kiosk/health (not authorized)")
     assert " answers on " not in agent.output()
 
 
@@ -183,7 +183,7 @@ def test_a_request_waits_while_the_rules_forbid_its_reply(
     broker = start_broker(f"allow_anonymous true\nacl_file {rules}")
     agent, caller = start_agent(broker.url), keep(Caller(broker.port))
     caller.send({"id": 1, "text": "great"})
-    agent.wait_to_say("refuses messages on edgesent/kiosk/reply: not authorized")
+    agent.wait_for_output("refuses messages on edgesent/kiosk/reply: not authorized")
     with pytest.raises(ConfigError, match="refused edgesent/other/request"):
         label_from(broker.url, "other")
 
@@ -216,7 +216,7 @@ def test_two_agents_with_one_name_both_say_so(mosquitto, agent, start_agent, tmp
     (tmp_path / "second").mkdir()
     second = start_agent(mosquitto.url, folder=tmp_path / "second")
     for either in (agent, second):
-        either.wait_to_say("another agent")
+        either.wait_for_output("another agent")
         assert "--name" in either.output() or "same name" in either.output()
 
 

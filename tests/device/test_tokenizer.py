@@ -44,7 +44,7 @@ def test_the_longest_piece_wins():
     assert [PIECES[i] for i in ids] == ["played", "play", "##ing", "[UNK]", "!"]
 
 
-def test_a_stretched_word_is_the_word():
+def test_an_elongated_word_reads_as_the_plain_word():
     words = Tokenizer([*RESERVED_PIECES, "good", "god", "bad", "really", "so"])
     assert words.encode("sooo reaaaallyyyy goooood baaaad") == words.encode("so really good bad")
 

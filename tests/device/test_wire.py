@@ -145,7 +145,7 @@ def test_a_reply_topic_elsewhere_is_refused_on_the_default_one(answer, topic):
     assert (body(reply)["id"], body(reply)["error"]["code"]) == (1, "bad_reply_topic")
 
 
-def test_a_fault_in_one_request_spares_its_neighbours(classifier, monkeypatch, caplog):
+def test_a_fault_in_one_request_does_not_fail_the_others(classifier, monkeypatch, caplog):
     real = classifier.predict_each
 
     def faulty(texts):

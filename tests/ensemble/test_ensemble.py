@@ -104,7 +104,7 @@ def test_a_text_gets_one_answer_in_any_batch_and_any_process(
 
     command = [sys.executable, "-m", "edgesent_cli", "ensemble", "serve", "--model", trained]
     command += ["--broker", mosquitto.url, "--name", "server"]
-    keep(Process(command, tmp_path / "server.log")).wait_to_say(" answers on ")
+    keep(Process(command, tmp_path / "server.log")).wait_for_output(" answers on ")
     reply = keep(Client(mosquitto.url, "server", timeout=60)).ask(text)
     assert reply["model"] == ensemble.model_id
     assert reply["scores"] == pytest.approx(alone.scores, abs=1e-5)

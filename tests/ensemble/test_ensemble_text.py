@@ -51,12 +51,12 @@ def test_what_only_looks_like_markup_stays(text):
         ("http://a.example/x[泪]", ["[泪]"]),
     ],
 )
-def test_markup_and_links_go_and_take_nothing_along(text, left):
+def test_only_markup_and_links_are_removed(text, left):
     assert clean(text).split() == left
 
 
 @given(st.lists(st.sampled_from(SCRAPS) | st.text(max_size=3), max_size=20))
-def test_no_scraps_of_markup_swallow_a_later_sentence(scraps):
+def test_broken_markup_does_not_remove_a_later_sentence(scraps):
     assert clean("".join(scraps) + " . 不 not good").endswith(" . 不 not good")
 
 
@@ -75,7 +75,7 @@ def test_markup_does_not_decide_the_language():
         ("it is the", False),
     ],
 )
-def test_signs_do_not_make_a_text_readable_and_stop_words_do(text, is_readable):
+def test_stop_words_make_a_text_readable_and_punctuation_does_not(text, is_readable):
     document = Preprocessor(Recipe(language="en"))(text)
     assert document.is_readable({"good", "but", "!", "2"}) == is_readable
 

@@ -42,7 +42,7 @@ def words_of_both_routes(texts):
     ],
     ids=["one row", "copies", "retyped", "numbered", "signed", "edited", "quoted", "two texts"],
 )
-def test_a_secret_stays_out(rows):
+def test_a_secret_stays_out_of_the_vocabulary(rows):
     assert not [piece for piece in words_of_both_routes(REVIEWS + rows) if "ntu" in piece]
 
 

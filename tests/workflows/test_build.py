@@ -43,7 +43,7 @@ def test_a_spreadsheet_of_imbalanced_topics_becomes_a_model_and_a_report(cli, tm
     assert "--force" in cli("build", data, "--out", out).err
 
 
-def test_wrong_labels_head_the_mistakes_beside_the_shipped_model(cli, tmp_path):
+def test_wrong_labels_come_first_and_the_shipped_model_is_compared(cli, tmp_path):
     (data := tmp_path / "data").mkdir()
     rows = list(make_reviews(SENTIMENT_WORDS, 160))
     write_json_lines(data / "train.jsonl", rows[:120])

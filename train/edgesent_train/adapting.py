@@ -73,7 +73,7 @@ def initialization_from(parent: Run, corpus: Corpus) -> Initialization:
     if outputs := matching_outputs(corpus.classes, parent.labels):
         weights = weights.with_outputs(outputs)
         if len(outputs) > 2:
-            # A sentiment that the parent lacks starts by winning wherever the parent hesitates.
+            # A sentiment that the parent lacks starts on top where the parent is unsure.
             weights.head_bias[[len(sources) > 1 for sources in outputs]] += _NEW_LABEL_BIAS
     else:
         weights = weights.with_blank_head(len(corpus.classes))

@@ -47,11 +47,8 @@ class BagOfWords:
             layers.append(
                 _widened(replace(layer, kernel=kernel), inputs.reshape(2, -1, units), -_OPEN)
             )
-        share, rest, selection = (
-            np.float32(self.share),
-            np.float32(1 - self.share),
-            weights.selection,
-        )
+        share, rest = np.float32(self.share), np.float32(1 - self.share)
+        selection = weights.selection
         return Weights(
             np.hstack([weights.embedding, gains * self.words]),
             tuple(layers),

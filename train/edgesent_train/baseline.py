@@ -1,4 +1,4 @@
-"""The usual first try at classifying text: logistic regression on TF-IDF of words and pairs."""
+"""The baseline of a build: logistic regression on TF-IDF of words and word pairs."""
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -14,7 +14,7 @@ _MAX_FEATURES = 200_000
 
 
 def tfidf_scores(corpus: Corpus) -> Reals:
-    """For the test rows. It gets what the network gets: classes that count alike, and dev rows."""
+    """For the test rows. Like the network, it uses balanced class weights and the dev rows."""
     vectorizer = TfidfVectorizer(
         tokenizer=split_words,
         token_pattern=None,
@@ -22,10 +22,8 @@ def tfidf_scores(corpus: Corpus) -> Reals:
         max_features=_MAX_FEATURES,
         sublinear_tf=True,
     )
-    train, dev = (
-        vectorizer.fit_transform(corpus.train.texts),
-        vectorizer.transform(corpus.dev.texts),
-    )
+    train = vectorizer.fit_transform(corpus.train.texts)
+    dev = vectorizer.transform(corpus.dev.texts)
     truth, dev_truth = (class_indices(s.labels, corpus.classes) for s in (corpus.train, corpus.dev))
     fitted = (
         LogisticRegression(C=strength, class_weight="balanced", max_iter=1000).fit(train, truth)

@@ -97,7 +97,7 @@ def _with_class_names(split: str, examples: Examples, classes: Sequence[str]) ->
 
 
 def identity(text: str) -> str:
-    """Texts that the network cannot tell apart are the same text."""
+    """The key for finding duplicates: texts that the network cannot tell apart share it."""
     return " ".join(split_words(text))
 
 

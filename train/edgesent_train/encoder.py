@@ -94,7 +94,7 @@ class Embedder(_Transformer):
         super().__init__(name, transformers.AutoModel)
 
     def views(self, words: Sequence[str]) -> tuple[list[str], Floats]:
-        """The words that the model can spell, each as it enters the model and as it leaves."""
+        """The words that the model can tokenize, with their first and last hidden states."""
         spelt = self.tokenizer([f" {word}" for word in words], return_special_tokens_mask=True)
         known = [
             row

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# Until the training loss has fallen this far, a flat dev score means "not yet", not "no more".
+# Until the training loss has fallen this far, a flat dev score means that learning has not begun.
 _LOSS_RATIO_ONCE_LEARNING = 0.8
 
 

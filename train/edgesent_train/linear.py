@@ -1,7 +1,7 @@
 """Fitting the bag-of-words branch: linear classifiers on TF-IDF and on pretrained word vectors.
 
-The vectors let a word of the training rows speak for its synonyms. A text's vector is a weighted
-sum of its words' vectors, so the fitted model still comes down to one weight for each word.
+The vectors let the model generalize from a word to its synonyms. A text's vector is a weighted
+sum of its words' vectors, so the fitted model still reduces to one weight for each word.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.preprocessing import normalize
 from sklearn.utils.class_weight import compute_sample_weight
 
-from edgesent.metrics import Reals, logit_a_label, softmax
+from edgesent.metrics import Reals, logits_per_label, softmax
 from edgesent_train.bag_of_words import BagOfWords
 from edgesent_train.batching import Encoded
 from edgesent_train.vectors import shipped_vectors
@@ -63,7 +63,7 @@ def fit_bag_of_words(
     gates = expit(_GATE_BIAS + _GATE_WEIGHT * np.tanh(counts @ lengths))
     gain = np.median(gates * np.sqrt(counts.power(2) @ idf**2))
     head_kernel = np.pad(directions * scales[:, np.newaxis] / gain, [(0, 1), (0, 0)])
-    logits = logit_a_label(dev_features @ kernel + bias)
+    logits = logits_per_label(dev_features @ kernel + bias)
     return BagOfWords(
         np.column_stack([words / scales, lengths]).astype(np.float32),
         head_kernel.astype(np.float32),

@@ -16,12 +16,12 @@ IDS = tf.TensorSpec([None, None], tf.int32)
 
 # Keras's recurrent layers do not pass a mask on, so each is given it by hand.
 warnings.filterwarnings("ignore", message=".*does not support masking")
-# TensorFlow takes the first trace of each new network for one function traced again and again.
+# TensorFlow wrongly warns of retracing when each new network is traced for the first time.
 tf.get_logger().addFilter(lambda record: "retracing" not in record.getMessage())
 
 
 class TextNetwork(keras.Model):  # type: ignore[misc]
-    """Padded token ids in, one logit a label out. A subclass says how `stack` encodes a text."""
+    """Padded token ids in, one logit per label out. A subclass says how `stack` encodes a text."""
 
     def __init__(
         self, embedding: keras.Layer, stack: list[keras.Layer], labels: int, dropout: float
@@ -37,7 +37,7 @@ class TextNetwork(keras.Model):  # type: ignore[misc]
             autograph=False,
         )
 
-    def _finish(self) -> None:
+    def _build_weights(self) -> None:
         self.call(np.ones((1, 1), np.int32))
         self.built = True
 
@@ -88,7 +88,7 @@ class Network(TextNetwork):
         ]
         super().__init__(embedding, stack, labels, dropout)
         self.window = window
-        self._finish()
+        self._build_weights()
 
     def _summary(self, vectors: tf.Tensor, mask: tf.Tensor, training: bool) -> tf.Tensor:
         for depth, layer in enumerate(self.stack):
@@ -127,7 +127,7 @@ class Network(TextNetwork):
 class PretrainedEmbedding(keras.layers.Layer):  # type: ignore[misc]
     """Fixed vectors through a learned projection, plus a correction that starts at zero.
 
-    What one word teaches then reaches the words like it. It exports as one plain table.
+    What is learned for one word then applies to similar words too. It is exported as one table.
     """
 
     def __init__(self, vectors: Floats, width: int) -> None:

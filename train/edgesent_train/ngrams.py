@@ -30,7 +30,7 @@ def fit_nbsvm(present: Any, truth: NDArray[Any]) -> tuple[Reals, Reals]:
 
 
 class Ngrams:
-    """A teacher. It knows phrases of only two texts, so it must never be stored."""
+    """A teacher. It keeps phrases that only two texts have, so it must never be stored."""
 
     def __init__(self, counter: CountVectorizer, kernel: Reals, bias: Reals) -> None:
         self._counter, self._kernel, self._bias = counter, kernel, bias

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _NEW_SHAPE = Shape(n=48, k=17, depth=2, embedding=48, vocabulary=12_000, window=3, stride=3)
 _FROM_SCRATCH = Settings(batch_rows=64, learning_rate=0.006, perturbation=0, balance=1.0)
 # About a minute and a half of work.
-_WORDS_TO_READ = 4_000_000
+_TRAINING_BUDGET_WORDS = 4_000_000
 _MIN_EPOCHS, _MAX_EPOCHS = 2, 8
 # At 500 and 2,500 rows of topics, a fine-tuned network added nothing to the bag of words.
 _MIN_ROWS_TO_FINE_TUNE_ON_TOPICS = 10_000
@@ -37,7 +37,7 @@ def plan_training(
         epochs = 0
     elif not epochs:
         words = sum(len(split_words(text)) for text in corpus.train.texts)
-        epochs = min(max(_WORDS_TO_READ // words, _MIN_EPOCHS), _MAX_EPOCHS)
+        epochs = min(max(_TRAINING_BUDGET_WORDS // words, _MIN_EPOCHS), _MAX_EPOCHS)
     return replace(settings, epochs=epochs, decay=True, keep_last=bool(parent), seed=seed), initial
 
 

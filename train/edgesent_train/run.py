@@ -42,7 +42,7 @@ class Run:
     def start(
         cls, folder: Path, corpus: Corpus, settings: Settings, initial: Initialization
     ) -> "Run":
-        """Begin a run, or take up the one in `folder` if it is the same but for its epochs."""
+        """Begin a run, or resume the one in `folder` if only its number of epochs differs."""
         rows = {split: len(getattr(corpus, split)) for split in ("train", "dev", "test", "taught")}
         data: dict[str, Any] = {"name": corpus.name, "rows": rows, "sha256": corpus.fingerprint()}
         data["started_from"] = initial.name

@@ -29,7 +29,7 @@ _FIXED_ON_RESUME = (
 def layer_units(
     architecture: str, n: int = DEFAULT_N, k: int = DEFAULT_K, depth: int = DEFAULT_DEPTH
 ) -> tuple[int, ...]:
-    """Units a direction in each layer. The trapezoid's layer i has N - (i-1)(K-1)."""
+    """Each layer's units per direction. The trapezoid's layer i has N - (i-1)(K-1)."""
     if not 1 <= n <= _MAX_UNITS:
         raise EdgesentError(f"N is {n}; it must be from 1 to {_MAX_UNITS}")
     if not 2 <= depth <= _MAX_DEPTH:
@@ -38,8 +38,8 @@ def layer_units(
         return (n,) * {"normal": depth, "single": 1}[architecture]
     units = tuple(n - layer * (k - 1) for layer in range(depth))
     if k < 1 or units[-1] < 1:
-        most = (n - 1) // (depth - 1) + 1
-        raise EdgesentError(f"K is {k}; with N = {n} it must be from 1 to {most}")
+        max_k = (n - 1) // (depth - 1) + 1
+        raise EdgesentError(f"K is {k}; with N = {n} it must be from 1 to {max_k}")
     return units
 
 
@@ -77,7 +77,7 @@ class Settings:
 
         return Window(self.window, self.stride)
 
-    def fitted_like(self, earlier: "Settings") -> "Settings":
+    def with_defaults_of(self, earlier: "Settings") -> "Settings":
         """A run resumes with the defaults of the release that began it."""
         return replace(self, **{name: getattr(earlier, name) for name in _FIXED_ON_RESUME})
 

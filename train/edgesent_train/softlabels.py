@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from edgesent.errors import DataError
-from edgesent.examples import fault_of
+from edgesent.examples import skip_reason
 from edgesent.formats import migrate
 from edgesent.labels import class_indices, label_key
 from edgesent_train.weights import Floats
@@ -81,11 +81,11 @@ def _read(path: Path) -> tuple[list[str], SoftLabels]:
 
 def _is_scored_text(text: object, scores: list[float], labels: int) -> bool:
     are_probabilities = len(scores) == labels and min(scores) >= 0 and abs(sum(scores) - 1) < 0.02
-    return are_probabilities and isinstance(text, str) and not fault_of(text)
+    return are_probabilities and isinstance(text, str) and not skip_reason(text)
 
 
 def _shares(labels: Sequence[str], classes: Sequence[str]) -> Floats:
-    """What each label gives each class. Neutral and mixed, if not classes, give all the same."""
+    """A matrix from labels to classes. Neutral and mixed, if not classes, are spread evenly."""
     shares = np.full((len(labels), len(classes)), 1 / len(classes), np.float32)
     shared = {"neutral", "mixed"} - set(map(label_key, classes))
     named = [at for at, label in enumerate(labels) if label_key(label) not in shared]

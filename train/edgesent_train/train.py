@@ -117,7 +117,7 @@ def add_praise_filter(run: Run, corpus: Corpus, parent: Run) -> None:
 
 
 def _fit_head(network: Network, train: Encoded, class_weights: Floats) -> None:
-    """A linear probe (Kumar et al. 2022). A blank head's first errors would disturb the layers."""
+    """A linear probe (Kumar et al. 2022). An untrained head's errors would distort the layers."""
     regression = LogisticRegression(C=1.0, max_iter=1000)
     regression.fit(network.summaries(train.sequences), train.truth, class_weights[train.truth])
     network.head.set_weights([regression.coef_.T, regression.intercept_])

@@ -23,7 +23,7 @@ def commonest_words(texts: Iterable[str]) -> list[str]:
 
 
 def reduce_dimensions(views: Floats) -> Floats:
-    """The principal components of each view of the words, side by side and of similar scale."""
+    """The principal components of each layer's word vectors, concatenated and scaled alike."""
     return np.hstack([principal_components(view, _WIDTH_OF_VIEW) for view in views])
 
 

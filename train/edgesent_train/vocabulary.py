@@ -1,6 +1,6 @@
-"""Learning a WordPiece vocabulary by merging the commonest pair of pieces, again and again.
+"""Learning a WordPiece vocabulary as BPE does, by merging the most frequent pair.
 
-Ties go by spelling, so that one corpus always gives one vocabulary. Every piece obeys `privacy`.
+Ties are broken by spelling, so the result is deterministic. Every piece follows `privacy`'s rule.
 """
 
 import heapq

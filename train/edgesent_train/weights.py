@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgesent.metrics import logit_a_label
+from edgesent.metrics import logits_per_label
 from edgesent.plan import Window
 
 Floats = NDArray[np.float32]
@@ -32,7 +32,7 @@ class Layer:
 class SelectionHead(NamedTuple):
     """The logit of a text belonging to any label at all (Geifman and El-Yaniv 2019).
 
-    As its sigmoid falls, the scores move towards a blind guess, so the answer becomes uncertain.
+    As its sigmoid falls, the scores move towards a uniform guess, so the answer becomes uncertain.
     """
 
     kernel: Floats
@@ -44,7 +44,7 @@ class Weights:
     embedding: Floats
     layers: tuple[Layer, ...]
     head_kernel: Floats
-    """One column for two labels (a sigmoid), else one a label (a softmax)."""
+    """One column for two labels (a sigmoid), else one per label (a softmax)."""
     head_bias: Floats
     window: Window
     selection: SelectionHead | None = None
@@ -70,7 +70,7 @@ class Weights:
 
     def with_outputs(self, outputs: Sequence[Sequence[int]]) -> "Weights":
         """Each new label's logit is the mean of some old ones, which `outputs` lists."""
-        old = logit_a_label(np.vstack([self.head_kernel, self.head_bias]))
+        old = logits_per_label(np.vstack([self.head_kernel, self.head_bias]))
         new = np.column_stack([old[:, sources].mean(axis=1) for sources in outputs])
         head = (np.diff(new) if len(outputs) == 2 else new).astype(np.float32)
         return replace(self, head_kernel=head[:-1], head_bias=head[-1])
@@ -80,6 +80,6 @@ class Weights:
         return replace(self, head_kernel=kernel, head_bias=kernel[0].copy())
 
     def parameters(self) -> dict[str, int]:
-        """The paper's counts leave the embedding table out, so it stands apart."""
+        """The paper's counts leave the embedding table out, so it is counted separately."""
         total = sum(array.size for array in self.to_arrays().values())
         return {"network": total - self.embedding.size, "embedding": self.embedding.size}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from edgesent.errors import EdgesentError
-from edgesent.files import check_not_replaced
+from edgesent.files import check_not_replaced, check_output_file
 from edgesent.modelfile import ModelFile
 from edgesent.tables import ReadOptions
 from edgesent_train.adapting import initialization_from, settings_to_adapt
@@ -53,7 +53,7 @@ def train(
     )
     settings = replace(settings, epochs=epochs, seed=seed)
     if (out / "settings.json").exists():
-        settings = settings.fitted_like(Run.open(out).settings)
+        settings = settings.with_defaults_of(Run.open(out).settings)
     corpus = load_corpus(os.fspath(data), options or ReadOptions(), seed, [*map(Path, soft_labels)])
     initial = Initialization(Path(vectors).name, (), Path(vectors)) if vectors else Initialization()
     # TensorFlow takes seconds to import, so the inputs are checked first.
@@ -76,10 +76,7 @@ def convert(
     if quantization not in ("int8", "float32"):
         raise EdgesentError(f"the quantization is {quantization!r}; it must be int8 or float32")
     check_not_replaced([run.folder], [out])
-    if out.is_dir():
-        raise EdgesentError(f"{out} is a folder; --out names a file")
-    if out.exists() and not force:
-        raise EdgesentError(f"{out} exists; choose another --out, or add --force")
+    check_output_file(out, force)
     from edgesent_convert.export import export
 
     return export(run, out, quantization)

@@ -151,7 +151,7 @@ def _shapes(record: ShapesRecord) -> Element:
         ),
         note(
             'Each shape differs from "centre" in one setting, and was trained for one epoch. '
-            "Agreement is good to about ±0.7 points. The times are from a run of their own."
+            "The margin of agreement is about ±0.7 points. The times are from a run of their own."
         ),
     )
 

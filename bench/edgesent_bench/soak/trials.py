@@ -154,7 +154,7 @@ def pool(setup: Setup) -> Figures:
 
 
 def memory(setup: Setup) -> Figures:
-    """Requests whose words and characters the agent has never met."""
+    """Requests whose words and characters the agent has never seen."""
     total, rng, answered = setup.scaled(500_000), random.Random(0), Counter[bool]()
 
     def count(reply: Message) -> bool:
@@ -227,8 +227,8 @@ def fuzz(setup: Setup) -> Figures:
             for number in range(total)
         )
         caller.run(requests, 50, count)
-        for straggler in caller.replies(0.5):
-            count(straggler)
+        for late_reply in caller.replies(0.5):
+            count(late_reply)
     once = sum(replies[b"%d" % number] == 1 for number in range(total))
     return {
         "requests": total,

@@ -1,4 +1,4 @@
-"""The time from text to label on one thread. Candidates take turns, so they meet the same load."""
+"""The time from text to label on one thread. Candidates take turns, so they get the same load."""
 
 import logging
 import math

@@ -35,7 +35,7 @@ def measure_mqtt(model: Candidate, texts: Sequence[str], rounds: int, folder: Pa
         command = [sys.executable, "-m", "edgesent_bench.echo", broker.port, "echo"]
         echo = stack.enter_context(Process(command, folder / "echo.log"))
         agent.wait_online()
-        echo.wait_to_say("listening")
+        echo.wait_for_output("listening")
         processes = {"agent": agent, "echo": echo}
         callers = {
             n: stack.enter_context(closing(Caller(broker.url, Topics.of(n)))) for n in processes

@@ -14,7 +14,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        # Abbreviated, --password would pass for --password-file.
+        # With abbreviations, --password would be taken as --password-file.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     for group in (classifying, agent, flash, training, bench, ensemble):

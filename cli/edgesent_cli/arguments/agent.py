@@ -31,7 +31,7 @@ def add_commands(command: AddCommand) -> None:
         "--tries",
         type=positive_int,
         default=3,
-        help="times to send it in that time (default: %(default)s)",
+        help="how often to send the request within the timeout (default: %(default)s)",
     )
     add_json(ask)
 

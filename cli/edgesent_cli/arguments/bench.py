@@ -46,13 +46,13 @@ def add_commands(command: AddCommand) -> None:
         "trials",
         nargs="*",
         metavar="TRIAL",
-        help="restarts, pool, memory, flood, fuzz (default: all)",
+        help="restarts, burst, pool, memory, flood, fuzz (default: all)",
     )
     soak.add_argument(
         "--percent",
         type=positive_int,
         default=100,
-        help="of each trial's full size (default: %(default)s)",
+        help="the size of each trial, in per cent (default: %(default)s)",
     )
     add_model(soak)
     add_json(soak)

@@ -81,7 +81,7 @@ def add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     parser.add_argument(
         "--sheet", metavar="NAME", help="the sheet of a workbook, or the array in a JSON file"
     )
-    parser.add_argument("--encoding", default="utf-8", help="of the files (default: %(default)s)")
+    parser.add_argument("--encoding", default="utf-8", help="text encoding (default: %(default)s)")
 
 
 def _delimiter(text: str) -> str:

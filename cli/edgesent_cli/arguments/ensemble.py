@@ -38,7 +38,7 @@ def add_commands(command: AddCommand) -> None:
     for reader in (train, evaluate):
         reader.add_argument("data", metavar="DATA", help=DATA_HELP)
         add_reading(reader)
-    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="its folder")
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the output folder")
     train.add_argument("--members", choices=MEMBER_SETS, help=_MEMBERS)
     train.add_argument("--recipe", choices=RECIPES, default="default", help="the settings to use")
     train.add_argument("--language", choices=LANGUAGES, help="default: that of the texts")
@@ -48,9 +48,9 @@ def add_commands(command: AddCommand) -> None:
         type=int,
         choices=range(1, 11),
         metavar="N",
-        help="1 to 10",
+        help="cross-validation folds, 1 to 10",
     )
-    train.add_argument("--epochs", type=positive_int, help="of each network")
+    train.add_argument("--epochs", type=positive_int, help="epochs for each network")
     add_seed(train)
     for user in (evaluate, predict):
         user.add_argument("--model", required=True, metavar="RUN", help=_ENSEMBLE)

@@ -26,7 +26,7 @@ def add_commands(command: AddCommand) -> None:
     )
     start.add_argument("--arch", choices=ARCHITECTURES, help="train this network from scratch")
     build.add_argument(
-        "--epochs", type=positive_int, help="of fine-tuning (default: by the amount of text)"
+        "--epochs", type=positive_int, help="epochs to train (default: by the data size)"
     )
     add_seed(build)
     add_reading(build)
@@ -45,7 +45,7 @@ def add_commands(command: AddCommand) -> None:
     )
     origin = train.add_mutually_exclusive_group()
     origin.add_argument(
-        "--vectors", type=Path, metavar="FILE", help="start from word vectors, in word2vec's text"
+        "--vectors", type=Path, metavar="FILE", help="start from word vectors, in word2vec format"
     )
     origin.add_argument(
         "--from", dest="parent", metavar="RUN", help="adapt a trained network: en, zh or a run"
@@ -54,19 +54,19 @@ def add_commands(command: AddCommand) -> None:
         "--epochs",
         type=positive_int,
         default=Settings.epochs,
-        help="at most (default: %(default)s)",
+        help="the maximum number of epochs (default: %(default)s)",
     )
     add_seed(train)
     add_reading(train)
     _add_shape(train)
 
-    teach = command("teach", "have a transformer label texts; run it again to resume")
+    teach = command("teach", "label texts with a transformer; run it again to resume")
     _add_teaching(teach, "a sequence classifier", "the soft labels")
     teach.add_argument(
         "--labels", nargs="+", metavar="NAME", help="new names for the teacher's labels, in order"
     )
 
-    vectors = command("vectors", "take vectors for the commonest words from a transformer")
+    vectors = command("vectors", "get vectors for the most common words from a transformer")
     _add_teaching(vectors, "a text encoder", "the vectors, in word2vec's text format")
 
     convert = command("convert", "turn a run folder into a verified model file")
@@ -83,11 +83,11 @@ def _add_shape(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--arch", choices=ARCHITECTURES, help=f"default: {Shape.arch}")
     for name, purpose in {
         "n": "units in the first layer",
-        "k": "each trapezoid layer has K-1 units fewer than the last",
-        "depth": "layers",
-        "embedding": "numbers for each piece of the vocabulary",
-        "vocabulary": "pieces, at most",
-        "window": "steps below whose mean an upper layer reads",
+        "k": "each trapezoid layer has K-1 units fewer than the one before",
+        "depth": "the number of layers",
+        "embedding": "the width of the embedding",
+        "vocabulary": "the maximum number of subword pieces",
+        "window": "how many steps of the layer below are averaged for each step",
         "stride": "steps by which that window moves",
     }.items():
         flags = [f"-{name.upper()}"] * (len(name) == 1) + [f"--{name}"]

@@ -4,7 +4,7 @@ from argparse import Namespace
 from edgesent.files import write_json
 from edgesent_bench.reports.findings import findings
 from edgesent_bench.reports.tables import benchmark_tables, describe_run
-from edgesent_cli.console import native_chatter_muted, print_table, printable
+from edgesent_cli.console import mute_native_stderr, print_table, printable
 from edgesent_cli.shared import check_out, read_options
 from edgesent_workflows.benchmarking import bench
 
@@ -12,7 +12,7 @@ from edgesent_workflows.benchmarking import bench
 def run(arguments: Namespace) -> None:
     check_out(arguments)
     logging.getLogger().addHandler(logging.NullHandler())  # ONNX Runtime logs advice to it
-    with native_chatter_muted():
+    with mute_native_stderr():
         result = bench(
             *arguments.models,
             data=arguments.data,

@@ -2,13 +2,13 @@ import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 
-from edgesent_cli.console import native_chatter_muted, print_table, printable
+from edgesent_cli.console import mute_native_stderr, print_table, printable
 from edgesent_cli.shared import read_options
 from edgesent_workflows import build
 
 
 def run(arguments: Namespace) -> None:
-    with native_chatter_muted():
+    with mute_native_stderr():
         built = build(
             arguments.data,
             arguments.out,

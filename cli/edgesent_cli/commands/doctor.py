@@ -5,7 +5,7 @@ from pathlib import Path
 from edgesent.config import AgentConfig, load_config
 from edgesent.doctor import examine
 from edgesent.errors import ConfigError
-from edgesent_cli.console import native_chatter_muted, printable
+from edgesent_cli.console import mute_native_stderr, printable
 from edgesent_flash.install import CONFIG, CURRENT, SECRETS
 
 _FLASHED = Path("/", CURRENT, CONFIG)
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
             raise ConfigError("only root can read this device's credentials; run it with sudo")
         return load_config(vars(arguments), _FLASHED)
 
-    with native_chatter_muted():
+    with mute_native_stderr():
         findings = list(examine(config, arguments.model, arguments.offline))
     for subject, state, message in findings:
         print(f"{state:<6}{subject:<10}{printable(message)}")

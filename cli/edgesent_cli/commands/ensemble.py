@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from edgesent.files import write_json
 from edgesent_cli.commands import predict, serve
 from edgesent_cli.commands.evaluate import print_evaluation
-from edgesent_cli.console import native_chatter_muted, print_table
+from edgesent_cli.console import mute_native_stderr, print_table
 from edgesent_cli.shared import check_out, read_options
 from edgesent_ensemble.settings import MEMBER_SETS, RECIPES
 from edgesent_ensemble.text import read_dictionary
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _load(model: str) -> "Ensemble":
-    with native_chatter_muted():
+    with mute_native_stderr():
         from edgesent_ensemble.ensemble import Ensemble
 
         return Ensemble(model)
@@ -47,7 +47,7 @@ def _train(arguments: Namespace) -> None:
         seed=arguments.seed,
     )
     corpus = load_corpus(arguments.data, read_options(arguments), recipe.seed)
-    with native_chatter_muted():
+    with mute_native_stderr():
         from edgesent_ensemble.folder import HELD_OUT
         from edgesent_ensemble.training import train
 

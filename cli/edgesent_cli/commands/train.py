@@ -3,7 +3,7 @@ from argparse import Namespace
 from dataclasses import fields
 
 from edgesent.errors import EdgesentError
-from edgesent_cli.console import native_chatter_muted
+from edgesent_cli.console import mute_native_stderr
 from edgesent_cli.shared import read_options
 from edgesent_train.settings import Shape
 from edgesent_workflows import train
@@ -14,7 +14,7 @@ def run(arguments: Namespace) -> None:
     shape = {name: value for name, value in given.items() if value is not None}
     if arguments.parent and shape:
         raise EdgesentError(f"--from keeps that network's shape; leave out --{min(shape)}")
-    with native_chatter_muted():
+    with mute_native_stderr():
         trained = train(
             arguments.data,
             arguments.out,

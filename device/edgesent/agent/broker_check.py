@@ -163,7 +163,7 @@ class BrokerCheck:
     def _refusal(self, message: Message) -> str | None:
         """Why the broker does not take the message, or `_UNKNOWN` if it has no way to say."""
         with closing(self._connect_for_test(self._test_broker)) as connection:
-            if not connection.can_carry(message):
+            if not connection.fits_in_packet(message):
                 return TOO_LARGE
             try:
                 if not connection.reports_refusals:

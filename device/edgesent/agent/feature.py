@@ -54,11 +54,11 @@ class Feature:
         return None
 
     def reply_topics(self, level: str) -> Iterable[str]:
-        """One of each kind that it needs, for `doctor` to try. `level` stands for any level."""
+        """Example topics that it replies on, for `doctor` to try. Use `level` for a wildcard."""
         return ()
 
     def announce(self) -> Iterable[Message]:
-        """What to publish on each connection, and whenever the models change."""
+        """What to publish each time the agent connects, and whenever the models change."""
         return ()
 
     def poll(self) -> Iterable[Message]:

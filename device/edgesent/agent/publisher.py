@@ -23,7 +23,7 @@ class Publisher:
         self._refused_topics: set[str] = set()
 
     def announce(self, message: Message) -> None:
-        if self.connection.can_carry(message):
+        if self.connection.fits_in_packet(message):
             self.connection.publish(message, tag=message.topic)
         else:
             self._log_refusal(message.topic, TOO_LARGE)
@@ -33,9 +33,9 @@ class Publisher:
             pending.reply_topic = pending.default_topic
             pending.fail("internal", "the broker disconnects when it gets this request's reply")
         reply = pending.reply()
-        if not self.connection.can_carry(reply):
+        if not self.connection.fits_in_packet(reply):
             pending.fail(*_REPLY_TOO_LARGE)
-            if not self.connection.can_carry(reply := pending.reply()):
+            if not self.connection.fits_in_packet(reply := pending.reply()):
                 reply = reply._replace(topic=pending.default_topic, correlation=None)
         self.connection.publish(reply, tag=pending)
 

@@ -1,4 +1,4 @@
-"""Calls to a model, guarded so that one faulty text spares the others."""
+"""Calls to a model, guarded so that a failure on one text does not fail the others."""
 
 import logging
 from collections.abc import Sequence

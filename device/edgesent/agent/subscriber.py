@@ -130,7 +130,7 @@ class Subscriber:
     def acknowledge(self) -> None:
         waiting = self._unacknowledged
         while waiting and not self._is_resuming:
-            if waiting[0].state is not State.DONE and not self._must_give_up(waiting[0]):
+            if waiting[0].state is not State.DONE and not self._must_drop(waiting[0]):
                 return
             self.connection.acknowledge(waiting.popleft().message)
 
@@ -157,8 +157,8 @@ class Subscriber:
     def abort(self) -> None:
         self.connection.abort()
 
-    def _must_give_up(self, oldest: Delivery) -> bool:
-        """One reply that the rules forbid must not make the agent deaf to other callers."""
+    def _must_drop(self, oldest: Delivery) -> bool:
+        """One reply that the rules forbid must not stop the agent from answering others."""
         return (
             oldest.state is State.REFUSED
             and oldest.arrived <= self._newest_answered

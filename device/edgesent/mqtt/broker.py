@@ -24,7 +24,7 @@ class Broker:
     username: str | None
     password: bytes | None = field(repr=False)
     tls: ssl.SSLContext | None
-    undated_tls: ssl.SSLContext | None
+    slow_clock_tls: ssl.SSLContext | None
     """With `slow_clock`, for a second try at a certificate that is not valid yet."""
 
     @classmethod
@@ -52,7 +52,9 @@ class Broker:
             username=config.username,
             password=password,
             tls=_tls_context(config) if secure else None,
-            undated_tls=_undated(_tls_context(config)) if secure and config.slow_clock else None,
+            slow_clock_tls=_ignore_start_dates(_tls_context(config))
+            if secure and config.slow_clock
+            else None,
         )
 
     def __str__(self) -> str:
@@ -60,7 +62,7 @@ class Broker:
         return f"{self.scheme}://{host}:{self.port}"
 
 
-class _UnexpiredSocket(ssl.SSLSocket):
+class _ExpiryCheckingSocket(ssl.SSLSocket):
     """Checks the end date of each certificate, which a clock that is behind can still do."""
 
     def do_handshake(self, block: bool = False) -> None:
@@ -94,9 +96,9 @@ def _split_url(url: str) -> tuple[str, str, int, str]:
     return parts.scheme, host, port or _DEFAULT_PORTS[parts.scheme], parts.path
 
 
-def _undated(context: ssl.SSLContext) -> ssl.SSLContext:
+def _ignore_start_dates(context: ssl.SSLContext) -> ssl.SSLContext:
     context.verify_flags |= _NO_DATE_CHECK
-    context.sslsocket_class = _UnexpiredSocket
+    context.sslsocket_class = _ExpiryCheckingSocket
     return context
 
 

@@ -175,7 +175,7 @@ class _Channel:
             ) from None
         wire.check_size(payload)  # the agent would not read it, and so could not tell us
         message = Message(topics.request, payload)
-        if not self.connection.can_carry(message):
+        if not self.connection.fits_in_packet(message):
             raise self._too_large()
         self._last_used = time.monotonic()
         self.connection.publish(message, tag=(request["id"], topics.request))

@@ -53,7 +53,7 @@ class HandshakeError(BrokerError):
 
 
 class NoAnswerError(HandshakeError):
-    """The broker closed the connection or stayed silent, as some do when they meet MQTT 5."""
+    """The broker closed the connection or stayed silent, as some do with MQTT 5 clients."""
 
 
 class ProtocolVersionError(HandshakeError):
@@ -125,7 +125,7 @@ class Connection:
     def unsubscribe(self, topic_filter: str) -> None:
         self._subscribing[self._client.unsubscribe(topic_filter)[1]] = {topic_filter: 0}
 
-    def can_carry(self, message: Message) -> bool:
+    def fits_in_packet(self, message: Message) -> bool:
         size = len(message.topic.encode()) + len(message.payload) + len(message.correlation or b"")
         return size + _PUBLISH_OVERHEAD <= self.capabilities.max_packet_bytes
 

@@ -30,9 +30,9 @@ def connect(broker: Broker, identity: Identity, timeout: float = math.inf) -> Co
     try:
         return _negotiate(broker, identity, timeout)
     except CertificateNotValidYetError:
-        if broker.undated_tls is None:
+        if broker.slow_clock_tls is None:
             raise
-    return _negotiate(replace(broker, tls=broker.undated_tls), identity, timeout)
+    return _negotiate(replace(broker, tls=broker.slow_clock_tls), identity, timeout)
 
 
 def connect_with_will(

@@ -69,7 +69,7 @@ def _read_lines(path: Path, lines: Iterator[str], options: ReadOptions) -> Table
     sample = list(islice(lines, SAMPLE_ROWS))
     starts = [line[:_SNIFFED_CHARACTERS] for line in sample]
     if (start := "".join(starts)).count("\0") > len(start) / 4:
-        raise UnicodeError  # UTF-16 can pass for UTF-8
+        raise UnicodeError  # UTF-16 can decode as UTF-8 without an error
     grids = {d: _sample_grid(starts, d) for d in options.delimiter or _DELIMITERS}
     delimiter = max(grids, key=lambda candidate: _usual_width(grids[candidate])[1])
     width, share = _usual_width(grids[delimiter])
@@ -114,17 +114,17 @@ def _has_columns(grid: list[list[str]], delimiter: str, known: Set[str]) -> bool
     rows = [cells for cells in grid if len(cells) > 1]
     for cells in rows[:3]:
         names = sum(fold_name(cell) in known for cell in cells)
-        if len(cells) >= width and (names > 1 or (names and not _is_punctuation(cells))):
+        if len(cells) >= width and (names > 1 or (names and not _splits_prose(cells))):
             return True
     if share < 0.5 or len(rows) < 0.9 * len(grid) - 2:
         return False
     usual = [cells for cells in rows if len(cells) == width]
-    is_separator = sum(map(_is_punctuation, usual)) < 0.1 * len(usual)
+    is_separator = sum(map(_splits_prose, usual)) < 0.1 * len(usual)
     is_numbered = any(all(is_number(cells[end]) for cells in rows[1:]) for end in (0, -1))
     return delimiter == "\t" or is_separator or (is_numbered and len(rows) > 1)
 
 
-def _is_punctuation(cells: list[str]) -> bool:
+def _splits_prose(cells: list[str]) -> bool:
     """In prose a space follows the first comma, or else Chinese lies on both sides of it."""
     before, after = cells[0][-1:], cells[1][:1]
     return after == " " or not (before.isascii() or after.isascii())
@@ -152,7 +152,7 @@ def _row_detector(sample: list[str], delimiter: str, width: int) -> Callable[[li
             all(is_number(cells[at]) or (at, cell_pattern(cells[at])) in seen for cells in ends)
             for at in range(width)
         )
-        return delimiter == "\t" or (is_familiar and not any(map(_is_punctuation, ends)))
+        return delimiter == "\t" or (is_familiar and not any(map(_splits_prose, ends)))
 
     return are_rows
 
@@ -186,7 +186,7 @@ def _parse(
 
     number = 1
     while True:
-        # Strict, or one unclosed quote would silently swallow the rows after it.
+        # Strict, or one unclosed quote would silently hide the rows after it.
         reader = csv.reader(
             iter(next_line, ""), delimiter=delimiter, skipinitialspace=skip_spaces, strict=True
         )

@@ -154,7 +154,7 @@ def _choose_array(
 
 
 def _rows_in(source: str, value: Any, name: str) -> Records | Grid:
-    """The shapes of pandas's `to_json` and `to_dict`, plain lists, and a wrapper round those."""
+    """The shapes of pandas's `to_json` and `to_dict`, plain lists, and a wrapper around those."""
     if isinstance(value, list):
         if value and all(isinstance(row, list) for row in value):
             return value

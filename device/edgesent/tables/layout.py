@@ -95,8 +95,8 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
         is_named = name_counts[0] == 1 or is_usual_text_name(grid[0][0])
         return (1, True) if name_counts[1:2] == [1] else (0, is_named)
     usual = Counter(map(count_filled, grid)).most_common(1)[0][0]
-    least = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
-    full = [at for at, cells in enumerate(grid) if count_filled(cells) >= least]
+    min_cells = usual - 1 if usual > 2 else usual  # a column of row numbers often has no name
+    full = [at for at, cells in enumerate(grid) if count_filled(cells) >= min_cells]
     # A title can be as wide as the table, but then a header with a known name follows it.
     likely = [
         at for at, count in enumerate(name_counts) if count >= 2 or (count and at in full[:2])
@@ -108,7 +108,11 @@ def _find_start(sample: list[Row], options: ReadOptions) -> tuple[int, bool]:
     first = full[0]
     # A line such as "Period:,March" is narrower than the header below it.
     is_narrow = count_filled(grid[first]) < usual and grid[first][0].strip() and len(full) > 1
-    if is_narrow and count_filled(grid[full[1]]) >= usual and _names_numbers(grid, full[1]):
+    if (
+        is_narrow
+        and count_filled(grid[full[1]]) >= usual
+        and _has_word_above_numbers(grid, full[1])
+    ):
         first = full[1] if _is_header(grid, full[1]) else first
     if _header_height(grid[first:]) > 1 or _is_header(grid, first):
         return first, True
@@ -129,7 +133,7 @@ def _may_be_a_name(sample: list[Row]) -> bool:
     return first and sum(others) < len(others) / 2
 
 
-def _names_numbers(grid: list[list[str]], index: int) -> bool:
+def _has_word_above_numbers(grid: list[list[str]], index: int) -> bool:
     """Whether this row has a word above a column of numbers or dates."""
     words = (at for at, cell in enumerate(grid[index]) if cell[:1].isalpha())
     return any(_is_column_of(_NUMBER_OR_DATE, grid[index + 1 :], at) for at in words)
@@ -139,7 +143,7 @@ def _is_header(grid: list[list[str]], index: int) -> bool:
     """A header is unlike the rows below it. Its only numbers are years, or 1, 2, 3 and so on."""
     numbers = list(filter(is_number, grid[index]))
     if numbers[1:] and all(number == str(n) for n, number in enumerate(numbers, start=1)):
-        return _names_numbers(grid, index)
+        return _has_word_above_numbers(grid, index)
     below = grid[index + 1 :]
     names = [
         "year" if _YEAR.fullmatch(cell) and not _is_column_of(_YEAR, below, at) else cell

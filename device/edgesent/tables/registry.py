@@ -29,7 +29,7 @@ _ALREADY_COMPRESSED = (".xlsx", ".parquet")
 
 
 class Format(Protocol):
-    """What the module of a format provides. `file` is already open, and gzip is dealt with."""
+    """What the module of a format provides. `file` is already open, and gzip is handled for it."""
 
     def read(self, path: Path, file: BinaryIO, options: ReadOptions) -> Table: ...
 
@@ -85,7 +85,7 @@ def _unpacked(path: Path, file: BinaryIO) -> BinaryIO:
     if not _is_gzipped(path):
         return file
     unpacked = gzip.GzipFile(fileobj=file)
-    while unpacked.read(1 << 20):  # the size that a gzip file states wraps round at 4 GB
+    while unpacked.read(1 << 20):  # the size that a gzip file states overflows at 4 GB
         check_unpacked_size(str(path), unpacked.tell(), file.tell())
     unpacked.seek(0)
     return cast(BinaryIO, unpacked)

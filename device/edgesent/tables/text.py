@@ -19,7 +19,7 @@ _ENCODING_BY_MARK = {
 
 
 def decoded(file: BinaryIO, encoding: str) -> TextIO:
-    """A byte order mark states the encoding, and so it overrules the one that was named."""
+    """A byte order mark states the encoding, and so it overrides the one that was named."""
     start = file.read(4)
     file.seek(0)
     stated = (name for mark, name in _ENCODING_BY_MARK.items() if start.startswith(mark))

@@ -34,7 +34,7 @@ from edgesent_workflows.report.figures import (
 )
 
 _MAX_MISTAKES = 25
-_MIN_F1_OF_A_SOUND_LABEL = 0.65
+_WEAK_BELOW_F1 = 0.65
 
 
 def make_report(own: Classifier, corpus: Corpus, shipped: Classifier | None) -> Report:
@@ -103,7 +103,7 @@ def label_results(own: Result, train: Examples) -> list[LabelResult]:
             found=int(confusion[at, at]),
             given=int(confusion[:, at].sum()),
             mistaken_for=own.labels[errors[at].argmax()] if errors[at].any() else None,
-            is_weak=metrics.rows > 0 and metrics.f1 < _MIN_F1_OF_A_SOUND_LABEL,
+            is_weak=metrics.rows > 0 and metrics.f1 < _WEAK_BELOW_F1,
         )
         for at, (label, metrics) in enumerate(own.per_label.items())
     ]

@@ -10,7 +10,7 @@ from edgesent.mqtt.broker import Broker
 
 
 def make_features(config: AgentConfig, models: ModelSet) -> list[Feature]:
-    """Those that the settings turn on. Each checks its own settings."""
+    """Those that the settings turn on. Each checks its own settings. The loop adds `Health`."""
     features: list[Feature] = [Requests(config)]
     if config.listen or config.field or config.keep:
         features.append(Listening(config))
