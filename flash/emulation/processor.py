@@ -17,7 +17,7 @@ from edgesent_bench.processes import Mosquitto, Process
 from emulation.debian import PYTHONS, run, unpack
 
 _CHECKOUT = Path(__file__).parents[2]
-_CASES = _CHECKOUT / "tests/cases/en.jsonl"
+_CASES = _CHECKOUT / "recipes/written/test/en.jsonl"
 _MAX_START_SECONDS = 600  # Emulation on a busy machine is very slow.
 _PI_3_FEATURES = "fp asimd half thumb vfp edsp neon vfpv3 tls vfpv4 idiva idivt crc32"
 # Each processor's part number and features. Only the Pi 5's has dot-product instructions.
