@@ -29,13 +29,13 @@ _SHARED_FILES = {
 }
 
 
-def load(folder: Path) -> Language:
+def load(folder: Path) -> Language[float]:
     sources = Sources(folder, CREDITS)
 
     def whole(name: str) -> list[Rated]:
         return sources.polar(name) + sources.neutral(name)
 
-    test = {subject: whole(name) for subject, name in _TEST_FILES.items()} | cases("en")
+    test = {subject: whole(name) for subject, name in _TEST_FILES.items()}
     dev = {"films": whole("sst2/dev")}
     train = {"films": whole("sst2/train-sentences"), "phrases": sources.polar("sst2/train")}
     for subject, (name, polar_rows, neutral_rows) in _SHARED_FILES.items():
@@ -44,4 +44,6 @@ def load(folder: Path) -> Language:
         dev[subject], train[subject] = polar[0] + neutral[0], polar[1] + neutral[1]
     dev["electronics"], train["electronics"] = split(sources.polar("amazon_electronics/all"), 200)
     dev["written"], train["written"] = split(written("en_reviews") + written("en_casual"), 400)
-    return Language.apart(sources, train, dev, test)
+    return Language.apart(
+        sources, train, dev, test, (text for rows in cases("en").values() for text, _ in rows)
+    )

@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from edgesent.tokenizer import split_words
 from edgesent_train.corpus import identity
@@ -28,9 +29,9 @@ def sentences(reviews: Iterable[str]) -> list[str]:
     return [part for part in dict.fromkeys(parts) if 2 <= len(part.split()) <= 28]
 
 
-def film_sentences(english: Language) -> list[str]:
+def film_sentences(english: Language[Any]) -> list[str]:
     """Opinions from IMDB. In some, the film becomes a thing that customers write about."""
-    opinions, chooser = _film_opinions(english), random.Random(0)
+    opinions, chooser = film_opinions(english), random.Random(0)
     texts = [
         _FILM.sub(chooser.choice(_THINGS), text) if chooser.random() < 0.3 else text
         for text in chooser.sample(opinions, min(_FILM_SENTENCES, len(opinions)))
@@ -38,7 +39,7 @@ def film_sentences(english: Language) -> list[str]:
     return [text for text in texts if text not in english.reserved]
 
 
-def rare_word_sentences(english: Language, films: list[str], words: list[str]) -> list[str]:
+def rare_word_sentences(english: Language[float], films: list[str], words: list[str]) -> list[str]:
     """More of IMDB: the sentences richest in those `words` that `films` seldom shows."""
     seen = Counter(word for text in films for word in split_words(text))
     known, taken = set(words), set(films)
@@ -47,11 +48,11 @@ def rare_word_sentences(english: Language, films: list[str], words: list[str]) -
         not_names = [word for word in re.findall(r"\b[a-z]+", text) if word in known]
         return sum(1 / (10 + seen[word]) for word in not_names) / math.sqrt(len(text))
 
-    fresh = [t for t in _film_opinions(english) if t not in taken and t not in english.reserved]
+    fresh = [t for t in film_opinions(english) if t not in taken and t not in english.reserved]
     return sorted(fresh, key=novelty, reverse=True)[:_RARE_WORD_SENTENCES]
 
 
-def _film_opinions(english: Language) -> list[str]:
+def film_opinions(english: Language[Any]) -> list[str]:
     sources = english.sources
     test = set(sources.texts("imdb/test"))
     reviews = [
@@ -60,19 +61,19 @@ def _film_opinions(english: Language) -> list[str]:
     return [text for text in sentences(reviews) if not _RETELLING.search(text)]
 
 
-def real_texts(english: Language) -> dict[str, list[str]]:
+def real_texts(english: Language[float]) -> dict[str, list[str]]:
     texts = {subject: [text for text, _ in rows] for subject, rows in english.train.items()}
     return texts | {"electronics": sentences(texts["electronics"])}
 
 
-def everyday_texts(english: Language, films: list[str]) -> list[str]:
+def everyday_texts(english: Language[float], films: list[str]) -> list[str]:
     """A sample of the language in which feedback counts for more than films do."""
     real = real_texts(english)
     feedback = [text for subject in _FEEDBACK for text in real[subject]]
     return films + real["tweets"] + 3 * real["films"] + 3 * real["electronics"] + 8 * feedback
 
 
-def varied_texts(english: Language, words: list[str], augmenter: Augmenter) -> list[str]:
+def varied_texts(english: Language[float], words: list[str], augmenter: Augmenter) -> list[str]:
     real = real_texts(english)
     feedback = [text for subject in _FEEDBACK for text in real[subject]]
     neutral_tweets = [text for text, rating in english.train["tweets"] if rating == NEUTRAL]

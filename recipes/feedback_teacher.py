@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from edgesent.labels import FOUR_SENTIMENTS
+from recipes.composition import Composer
+from recipes.feedback_data import TEACHERS_FILES
 from recipes.sources import Labelled, Language, split
 from recipes.steps import one_hot
 
@@ -24,7 +26,27 @@ _QUOTAS = {
 _FIRST_STAGE_SHARE = 0.7
 
 
-def public_rows(english: Language[str]) -> tuple[list[Labelled], list[Labelled]]:
+def teacher_for(english: Language[str], work: Path) -> Path:
+    first, second = _public_rows(english)
+    general = _tuned(_ENCODER, first, work / "general-teacher", 4e-5)
+    return _tuned(general, second + _feedback_rows(english), work / "teacher", 3e-5)
+
+
+def _feedback_rows(english: Language[str]) -> list[Labelled]:
+    """Public corpora call a calm complaint neutral. These rows say otherwise."""
+    rows = [row for name in TEACHERS_FILES for row in _runs(english.train[f"written {name}"])]
+    rows += english.train["written short"]
+    composer = Composer(rows)
+    rows = rows + [composer.polite() for _ in range(600)] + [composer.joined() for _ in range(300)]
+    return english.reserved.spare(rows)
+
+
+def _runs(rows: list[Labelled]) -> list[Labelled]:
+    """Half of the rows, in runs, so that minimal pairs stay together."""
+    return [row for number, row in enumerate(rows) if number % 24 < 12]
+
+
+def _public_rows(english: Language[str]) -> tuple[list[Labelled], list[Labelled]]:
     """Those for the first stage, and those that keep the second from forgetting it."""
     rows = []
     for subject, quotas in _QUOTAS.items():
@@ -33,7 +55,7 @@ def public_rows(english: Language[str]) -> tuple[list[Labelled], list[Labelled]]
     return split(rows, round(_FIRST_STAGE_SHARE * len(rows)))
 
 
-def tuned(encoder: str | Path, rows: list[Labelled], out: Path, learning_rate: float) -> Path:
+def _tuned(encoder: str | Path, rows: list[Labelled], out: Path, learning_rate: float) -> Path:
     if not (out / "model.safetensors").exists():
         from recipes.tuning import tune
 

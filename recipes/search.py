@@ -1,4 +1,4 @@
-"""Trains each shape briefly on the English material, then measures them side by side."""
+"""Trains each shape briefly on the English data, then measures them side by side."""
 
 from argparse import Namespace
 from dataclasses import asdict, replace
@@ -15,10 +15,9 @@ from edgesent_bench.timing.host import describe_machine
 from edgesent_bench.timing.latency import measure
 from edgesent_train.settings import Shape
 from edgesent_train.softlabels import SoftLabels
-from recipes import en, en_data
-from recipes.en_material import gather
-from recipes.steps import as_examples, parser_for, run
-from recipes.student import STUDENT, Material, build
+from recipes import en_data, en_polarity
+from recipes.steps import parser_for, polar_examples, run
+from recipes.student import STUDENT, DistillationData, build
 
 _CENTRE = Shape(n=48, k=17, embedding=48, vocabulary=14_000, window=3, stride=3)
 # Those between the first and the last change one thing about it.
@@ -33,7 +32,7 @@ SHAPES = {
     "depth-2": replace(_CENTRE, depth=2),
     "embedding-24": replace(_CENTRE, embedding=24),
     "vocabulary-7000": replace(_CENTRE, vocabulary=7000),
-    "shipped": en.SHAPE,
+    "shipped": en_polarity.SHAPE,
 }
 _TRAINING = replace(STUDENT, epochs=1)
 _CHECK_ROWS, _ROUNDS = 10_000, 5
@@ -41,9 +40,9 @@ _CHECK_ROWS, _ROUNDS = 10_000, 5
 
 def recipe(arguments: Namespace) -> None:
     english = en_data.load(arguments.data)
-    material, check = hold_out(gather(english, arguments.work, in_full=False))
-    models = [train(material, name, arguments.work) for name in SHAPES]
-    films = as_examples(english.dev["films"])
+    data, check = hold_out(en_polarity.gather(english, arguments.work, in_full=False))
+    models = [train(data, name, arguments.work) for name in SHAPES]
+    films = polar_examples(english.dev["films"])
     measured = measure([(Candidate.of_model(model), films) for model in models], _ROUNDS)
     results = list(map(asdict, measured))
     for result, shape, model in zip(results, SHAPES.values(), models, strict=True):
@@ -54,16 +53,16 @@ def recipe(arguments: Namespace) -> None:
     write_json(RECORDS / "shapes.json", {"machine": describe_machine(), "results": results})
 
 
-def hold_out(material: Material) -> tuple[Material, SoftLabels]:
+def hold_out(data: DistillationData) -> tuple[DistillationData, SoftLabels]:
     """The dev rows are too few to tell close shapes apart, so some of the teacher's join them."""
-    taught = material.corpus.taught
+    taught = data.corpus.taught
     rows = list(range(len(taught)))
-    corpus = replace(material.corpus, taught=taught.select(rows[_CHECK_ROWS:]))
-    return replace(material, corpus=corpus), taught.select(rows[:_CHECK_ROWS])
+    corpus = replace(data.corpus, taught=taught.select(rows[_CHECK_ROWS:]))
+    return replace(data, corpus=corpus), taught.select(rows[:_CHECK_ROWS])
 
 
-def train(material: Material, name: str, work: Path) -> Path:
-    return build(material, SHAPES[name].applied_to(_TRAINING), work / "shapes" / f"{name}.tflite")
+def train(data: DistillationData, name: str, work: Path) -> Path:
+    return build(data, SHAPES[name].applied_to(_TRAINING), work / "shapes" / f"{name}.tflite")
 
 
 def _agreement(classifier: Classifier, check: SoftLabels) -> float:
@@ -73,5 +72,5 @@ def _agreement(classifier: Classifier, check: SoftLabels) -> float:
 
 if __name__ == "__main__":
     parser = parser_for("search", en_data.CREDITS)
-    parser.set_defaults(work=Path("runs", "en"))
+    parser.set_defaults(work=Path("runs", "en", "polarity"))
     run(parser, recipe)

@@ -23,7 +23,7 @@ Subjects = dict[str, list[tuple[str, Truth]]]
 
 _Row = TypeVar("_Row")
 _RATINGS = {"negative": 0.0, "neutral": NEUTRAL, "positive": 1.0}
-_RECIPES = Path(__file__).parent
+_WRITTEN = Path(__file__).with_name("written")
 
 
 @dataclass(frozen=True)
@@ -55,27 +55,36 @@ class Sources:
         return path
 
 
-def written(name: str) -> list[Rated]:
+def written_rows(name: str) -> list[Labelled]:
     """Rows that a language model wrote and labelled for these recipes."""
-    examples = read_examples(_RECIPES / "written" / f"{name}.tsv", ReadOptions("text", "label"))
-    return list(zip(examples.texts, map(_RATINGS.__getitem__, examples.labels), strict=True))
+    lines = (_WRITTEN / f"{name}.tsv").read_text("utf-8").splitlines()[1:]
+    return [(text, label) for label, text in (line.split("\t") for line in lines)]
+
+
+def written(name: str) -> list[Rated]:
+    return rated(written_rows(name))
+
+
+def rated(rows: Iterable[Labelled]) -> list[Rated]:
+    """Without the mixed rows, which no rating describes."""
+    return [(text, _RATINGS[label]) for text, label in rows if label in _RATINGS]
 
 
 def labelled(rows: Iterable[Rated]) -> list[Labelled]:
     labels = {rating: label for label, rating in _RATINGS.items()}
-    return [(text, labels[rating]) for text, rating in rows]
+    return [(text, labels[round(2 * rating) / 2]) for text, rating in rows]
 
 
 def emoji_words() -> list[str]:
     return [word for text, _ in written("emoji") for word in split_words(text)]
 
 
-def cases(language: str) -> Subjects:
-    """The model-labelled tests, by kind of input."""
-    path = _RECIPES.parent / "tests" / "cases" / f"{language}.jsonl"
-    kinds: Subjects = {}
-    for row in map(orjson.loads, path.read_bytes().splitlines()):
-        kinds.setdefault(row["kind"], []).append((row["text"], _RATINGS[row["label"]]))
+def cases(language: str) -> Subjects[str]:
+    """The model-labelled test rows, by kind of input. Nothing learns from them."""
+    kinds: Subjects[str] = {}
+    for line in (_WRITTEN / "test" / f"{language}.jsonl").read_bytes().splitlines():
+        row = orjson.loads(line)
+        kinds.setdefault(row["kind"], []).append((row["text"], row["label"]))
     return kinds
 
 
@@ -111,7 +120,7 @@ class Language(Generic[Truth]):
         test: Subjects[Truth],
         withheld: Iterable[str] = (),
     ) -> "Language[Truth]":
-        held_out = (text for rows in (*dev.values(), *test.values()) for text, _ in rows)
+        held_out: list[str] = [row[0] for rows in (*dev.values(), *test.values()) for row in rows]
         reserved = Reserved([*withheld, *held_out])
         train = {subject: reserved.spare(rows) for subject, rows in train.items()}
         return cls(sources, train, dev, test, reserved)

@@ -23,7 +23,7 @@ from edgesent_ensemble.ensemble import Ensemble
 from edgesent_ensemble.evaluation import unseen_by
 from edgesent_train.corpus import identity
 from recipes.sources import Rated, Sources
-from recipes.steps import as_examples, parser_for, run
+from recipes.steps import parser_for, polar_examples, run
 from recipes.zh_material import bare_post, posts_read
 
 CREDITS = {
@@ -70,7 +70,7 @@ def _measure(model: Path, test: list[Rated], task: str) -> EnsembleResult:
 def _measure_device(model: Path, test: list[Rated], sources: Sources, task: str) -> DeviceModel:
     """The corpora have two labels, so `bench` compares a model that has more by polarity."""
     name, rows = _device_and_its_unseen(test, sources, task)
-    unseen = unseen_by(Ensemble(model), as_examples(rows))
+    unseen = unseen_by(Ensemble(model), polar_examples(rows))
     rows = list(zip(unseen.texts, map(SENTIMENTS.index, unseen.labels), strict=True))
     (measured,) = _result_on(rows, Benchmark, "bench", name, "--without", "peers", "--data").results
     figures = {key: getattr(measured, key) for key in _DEVICE_FIGURES}

@@ -12,10 +12,10 @@ import numpy as np
 from edgesent.errors import EdgesentError
 from edgesent.examples import Examples
 from edgesent.files import write_atomically
-from edgesent.labels import FOUR_SENTIMENTS, SENTIMENTS
+from edgesent.labels import FOUR_SENTIMENTS
 from edgesent_cli.console import show_log
 from edgesent_train.softlabels import SoftLabels
-from recipes.sources import NEUTRAL, Labelled, Rated
+from recipes.sources import NEUTRAL, Labelled, Rated, labelled
 
 
 def parser_for(name: str, credits: Mapping[str, str]) -> argparse.ArgumentParser:
@@ -49,9 +49,17 @@ def ask(command: str, teacher: str | Path, texts: Callable[[], Iterable[str]], o
     return out
 
 
-def as_examples(rows: Iterable[Rated]) -> Examples:
-    polar = [(text, SENTIMENTS[int(rating)]) for text, rating in rows if rating != NEUTRAL]
-    return Examples([text for text, _ in polar], [label for _, label in polar])
+def as_examples(rows: Sequence[Labelled]) -> Examples:
+    return Examples([text for text, _ in rows], [label for _, label in rows])
+
+
+def polar_examples(rows: Iterable[Rated]) -> Examples:
+    return as_examples(labelled(row for row in rows if row[1] != NEUTRAL))
+
+
+def joined(*parts: SoftLabels) -> SoftLabels:
+    texts = [text for part in parts for text in part.texts]
+    return SoftLabels(texts, np.vstack([part.scores for part in parts]))
 
 
 def as_soft_labels(rows: Sequence[Rated]) -> SoftLabels:

@@ -1,4 +1,4 @@
-"""From labelled material to a model file, and into the packages."""
+"""From labelled data to a model file, and into the packages."""
 
 import shutil
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from edgesent_train.run import SHIPPED, Run
 from edgesent_train.settings import Settings
 from edgesent_train.softlabels import SoftLabels
 from recipes.sources import Language
-from recipes.steps import as_examples
+from recipes.steps import joined, polar_examples
 
 ROOT = Path(__file__).parents[1]
 STUDENT = Settings(
@@ -29,36 +29,41 @@ STUDENT = Settings(
 
 
 @dataclass(frozen=True)
-class Material:
+class DistillationData:
     corpus: Corpus
     vectors: Path
     pieces: list[str]
     """The most useful first, so that any start of the list is a vocabulary."""
 
 
-def corpus_of(name: str, language: Language, tested: str, parts: Sequence[SoftLabels]) -> Corpus:
+def corpus_of(
+    name: str, language: Language[float], tested: str, parts: Sequence[SoftLabels]
+) -> Corpus:
     train, dev = (
-        as_examples(row for rows in split.values() for row in rows)
+        polar_examples(row for rows in split.values() for row in rows)
         for split in (language.train, language.dev)
     )
-    texts = [text for part in parts for text in part.texts]
-    taught = SoftLabels(texts, np.vstack([part.scores for part in parts]))
-    test = as_examples(language.test[tested])
-    return Corpus(f"the {name} recipe", SENTIMENTS, train, dev, test, taught)
+    test = polar_examples(language.test[tested])
+    return Corpus(f"the {name} recipe", SENTIMENTS, train, dev, test, joined(*parts))
 
 
-def build(material: Material, settings: Settings, model: Path) -> Path:
-    """The run folder goes beside the model file."""
+def build(data: DistillationData, settings: Settings, model: Path) -> Path:
+    """From the word vectors alone. The run folder goes beside the model file."""
     from edgesent_convert.export import export
-    from edgesent_train.train import fit
 
     if not model.exists():
-        pieces = material.pieces[: settings.vocabulary_size]
-        origin = Initialization(material.vectors.name, pieces, material.vectors)
-        run = Run.start(model.with_suffix(""), material.corpus, settings, origin)
-        fit(run, material.corpus)
-        export(run, model)
+        pieces = data.pieces[: settings.vocabulary_size]
+        start = Initialization(data.vectors.name, pieces, data.vectors)
+        export(trained(data, settings, start, model.with_suffix("")), model)
     return model
+
+
+def trained(data: DistillationData, settings: Settings, start: Initialization, folder: Path) -> Run:
+    from edgesent_train.train import fit
+
+    run = Run.start(folder, data.corpus, settings, start)
+    fit(run, data.corpus)
+    return run
 
 
 def ship(model: Path) -> None:

@@ -25,8 +25,9 @@ def tune(
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         encoder, id2label=dict(enumerate(labels))
     )
-    model.base_model.embeddings.requires_grad_(False)
-    model.base_model.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
+    model.train()
+    for frozen in (model.base_model.embeddings, model.base_model.encoder.layer[:_FROZEN_LAYERS]):
+        frozen.requires_grad_(False).eval()
     ids = tokenizer(rows.texts, truncation=True, max_length=_MAX_TOKENS).input_ids
     targets = torch.tensor(rows.scores)
     batches = batches_by_length(ids, _BATCH_ROWS, np.random.default_rng(0))
@@ -36,7 +37,6 @@ def tune(
     schedule = transformers.get_linear_schedule_with_warmup(
         optimizer, round(_WARM_UP_SHARE * len(batches)), len(batches)
     )
-    model.train()
     for batch in tqdm(batches, "tuning", unit="batch", mininterval=10):
         inputs = tokenizer.pad({"input_ids": [ids[row] for row in batch]}, return_tensors="pt")
         with torch.autocast("cpu", enabled=fastest_precision() == torch.bfloat16):

@@ -10,6 +10,7 @@ from edgesent.tables import ReadOptions
 from edgesent_bench.records import RECORDS
 from edgesent_train.settings import Shape
 from recipes import scorecard, zh_data
+from recipes.sources import labelled
 from recipes.steps import parser_for, run
 from recipes.student import STUDENT, build, ship
 from recipes.zh_material import gather
@@ -23,7 +24,8 @@ def recipe(arguments: Namespace) -> None:
     chinese, work = zh_data.load(arguments.data, withheld), arguments.work
     model = build(gather(chinese, work), SHAPE.applied_to(TRAINING), work / "zh.tflite")
     ship(model)
-    write_json(RECORDS / "zh.json", {"zh": scorecard.of_model(model, chinese.test)})
+    test = {subject: labelled(rows) for subject, rows in chinese.test.items()}
+    write_json(RECORDS / "zh.json", {"zh": scorecard.of_model(model, test)})
 
 
 if __name__ == "__main__":

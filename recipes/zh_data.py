@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from edgesent_train.corpus import identity
-from recipes.sources import Language, Reserved, Sources, cases, split, written
+from recipes.sources import Language, Reserved, Sources, cases, rated, split, written
 
 CREDITS = {
     "online_shopping_10_cats": "ChineseNlpCorpus (dirtycomputer/online_shopping_10_cats)",
@@ -13,15 +13,15 @@ CREDITS = {
 }
 
 
-def load(folder: Path, withheld: Iterable[str]) -> Language:
-    """Nothing learns from the `withheld` texts, or is chosen on them."""
+def load(folder: Path, withheld: Iterable[str]) -> Language[float]:
+    """Nothing learns from the `withheld` texts, and no setting is chosen with them."""
     sources = Sources(folder, CREDITS)
     distinct = {identity(row[0]): row for row in sources.polar("online_shopping_10_cats/all")}
     shopping_test, shopping = split(list(distinct.values()), len(distinct) // 5)
     test = {
         "shopping": shopping_test,
         "weibo": sources.polar("weibo2018/test"),
-        **cases("zh"),
+        **{kind: rated(rows) for kind, rows in cases("zh").items()},
     }
     unseen = [*withheld, *(text for rows in test.values() for text, _ in rows)]
     spare = Reserved(unseen).spare

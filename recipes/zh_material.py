@@ -12,10 +12,10 @@ from edgesent.metrics import softmax
 from edgesent.tokenizer import RESERVED_PIECES, is_blank, split_words
 from edgesent_train.ngrams import Ngrams
 from edgesent_train.softlabels import SoftLabels
+from recipes.noise import NoiseAugmenter
 from recipes.sources import NEUTRAL, Language, Rated, Sources, emoji_words, written
 from recipes.steps import as_soft_labels, ask
-from recipes.student import Material, corpus_of
-from recipes.typing_habits import Typist
+from recipes.student import DistillationData, corpus_of
 
 _ENCODER = "google-bert/bert-base-chinese"
 _CLAUSE = re.compile(r"[^，。！？；,!?; ]+[，。！？；,!?; ]*")
@@ -26,7 +26,7 @@ _HOTEL = re.compile("酒店|宾馆|房间|入住|前台")
 _EMOTICON_OR_NAME = re.compile(r"\[[^]]{1,8}\]|(?://|回复)?@[^\s:：]+[:：]?")
 
 
-def gather(chinese: Language, work: Path) -> Material:
+def gather(chinese: Language[float], work: Path) -> DistillationData:
     praise = _praise_for_hotels(chinese.train["shopping"])
     train = chinese.train | {"shopping": chinese.train["shopping"] + praise}
     texts = {subject: [text for text, _ in rows] for subject, rows in train.items()}
@@ -47,7 +47,7 @@ def gather(chinese: Language, work: Path) -> Material:
         runs = [t for t in dict.fromkeys(runs) if not is_blank(t) and t not in chinese.reserved]
         parts.append(_taught_by_ngrams(train[subject] + 3 * train["written"], runs))
     pieces = _ranked_pieces(everyday)
-    return Material(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
+    return DistillationData(corpus_of("zh", chinese, "shopping", parts), vectors, pieces)
 
 
 def posts_read(sources: Sources) -> list[str]:
@@ -70,16 +70,18 @@ def _taught_by_ngrams(rows: Sequence[Rated], texts: list[str]) -> SoftLabels:
     return SoftLabels(texts, softmax(teacher.logits(texts) * [0, _SHARPENING]).astype(np.float32))
 
 
-def _rated_rows(chinese: Language) -> list[Rated]:
-    typist = Typist(chinese.train["written"])
-    spacing = Typist([(" ".join(text), rating) for text, rating in chinese.train["written"]])
+def _rated_rows(chinese: Language[float]) -> list[Rated]:
+    noise = NoiseAugmenter(chinese.train["written"])
+    spacing = NoiseAugmenter(
+        [(" ".join(text), rating) for text, rating in chinese.train["written"]]
+    )
     return [
         *8 * chinese.train["written"],
         *chinese.train["weibo"],
-        *(typist.emoji_alone() for _ in range(3000)),
-        *(typist.with_emoji() for _ in range(3000)),
-        *(typist.with_address() for _ in range(500)),
-        *(typist.paragraph("。") for _ in range(500)),
+        *(noise.emoji_alone() for _ in range(3000)),
+        *(noise.with_emoji() for _ in range(3000)),
+        *(noise.with_address() for _ in range(500)),
+        *(noise.paragraph("。") for _ in range(500)),
         *(spacing.buried() for _ in range(1500)),
     ]
 

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from edgesent.labels import FOUR_SENTIMENTS
 from edgesent.metrics import Reals
 from edgesent.prediction import Part, Prediction, score_rows
-from edgesent.segmentation import Span, cuts, sentences
+from edgesent.segmentation import Span, cuts, sentences, standalone
 
 Predict = Callable[[list[str]], list[Prediction]]
 _Piece = tuple[Span, Reals]
 """Its scores are in the order of FOUR_SENTIMENTS."""
 
 _NEGATIVE, _NEUTRAL, _POSITIVE, _MIXED = range(4)
-# What each label of a piece counts as, given the whole text's: no thanks is praise in a complaint.
+# What each label of a piece counts as, given the text's. Thanks in a complaint is not praise.
 _COUNTS_AS = {
     _NEGATIVE: [_NEGATIVE, _NEUTRAL, _NEUTRAL, _NEGATIVE],
     _NEUTRAL: [_NEUTRAL, _NEUTRAL, _NEUTRAL, _NEUTRAL],
@@ -30,6 +30,8 @@ _COUNTS_AS = {
 # How good a cut is, by the labels of its two sides. A side that is still mixed is cut again.
 _CUT_VALUE = np.array([[0, 0, 1, 0.8], [0, 0, 0, 0], [1, 0, 0, 0.8], [0.8, 0, 0.8, 0.5]])
 _WEIGHT_INSIDE_CLAUSE = 0.3
+# Among many passages one may mislead by chance, so it must be this many times likelier than not.
+_ODDS_NEEDED = 2
 _MAX_CUT_DEPTH = 2
 # Trying every cut takes up to a hundred passes over a sentence. Later ones stay mixed.
 _MAX_CUTS = 20
@@ -46,14 +48,16 @@ def sentiment_columns(labels: tuple[str, ...]) -> NDArray[np.intp] | None:
 
 def pool(scores: Reals, columns: NDArray[np.intp]) -> list[float]:
     """A text's scores from a row for each of its passages, by max pooling."""
-    negative, _, positive, mixed = scores.T[columns]
-    complaint, praise = (negative + mixed).max(), (positive + mixed).max()
-    neither, both = (1 - complaint) * (1 - praise), complaint * praise
-    # The rest goes by the weight of all the evidence, so that a mixed text still has a polarity.
-    against, in_favour = np.square([negative, positive]).sum(axis=1) + 1e-12
-    scale = (1 - neither - both) / (against + in_favour)
+    negative, _, positive, mixed = scores.T[columns] + 1e-9
+    strongest = np.array([negative + mixed, positive + mixed]).max(axis=1).clip(0, 1 - 1e-9)
+    complaint, praise = strongest / (strongest + _ODDS_NEEDED * (1 - strongest))
+    only_complaint, only_praise = complaint * (1 - praise), praise * (1 - complaint)
+    one_side, both = only_complaint + only_praise, complaint * praise
+    # So far as a text is mixed, its polarity goes by the log odds of all its passages.
+    log_odds = np.log(positive / negative) @ (positive + negative)
+    in_favour = (1 - both) * only_praise + both * one_side * (1 + np.tanh(log_odds / 2)) / 2
     pooled = np.empty(len(columns))
-    pooled[columns] = against * scale, neither, in_favour * scale, both
+    pooled[columns] = one_side - in_favour, 1 - one_side - both, in_favour, both
     return list(map(float, pooled.clip(0, 1)))
 
 
@@ -66,7 +70,7 @@ def find_parts(text: str, whole: Prediction, predict: Predict) -> list[Part]:
         return _labelled(spans, scores, labels, [labels.index(whole.label)])
 
     def score(spans: Sequence[Span]) -> list[_Piece]:
-        rows = score_rows(predict([span.of(text) for span in spans]))[:, columns]
+        rows = score_rows(predict([standalone(span.of(text)) for span in spans]))[:, columns]
         return list(zip(spans, rows, strict=True))
 
     names = [labels[column] for column in columns]

@@ -8,7 +8,7 @@ from edgesent.tokenizer import is_blank
 
 # A text up to this long is read in one pass, and no sentence is longer.
 MAX_SHORT_CHARACTERS = 280
-_MIN_PASSAGE_CHARACTERS, _MAX_PASSAGE_CHARACTERS = 30, 160
+_MIN_PASSAGE_CHARACTERS, _MAX_PASSAGE_CHARACTERS = 30, 110
 
 _ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in ("Mr", "Mrs", "Ms", "Dr", "St", r"\w\.\w"))
 _SENTENCE_END = "|".join(
@@ -24,7 +24,7 @@ _REST = f"{{0,{MAX_SHORT_CHARACTERS - 1}}}"
 _SENTENCE = re.compile(rf"\S.{_REST}?(?:{_SENTENCE_END})|\S.{_REST}(?=\s)|\S.{_REST}", re.DOTALL)
 _GAP = re.compile(r"\s+|(?<=[，；、])|(?<=[,;])(?=[^\W\d])")
 _CLAUSE_END = re.compile(r"[^\w\s'’\"%$£€(]|\n")
-_CONJUNCTION = re.compile(r"(?:but|and|yet|(?:al)?though|tho|however|except|while)\b", re.I)
+_CONJUNCTION = re.compile(r"(?:but|yet|(?:al)?though|tho|however|except|while)\b", re.I)
 
 
 class Span(NamedTuple):
@@ -70,3 +70,10 @@ def cuts(text: str, span: Span) -> Iterator[Cut]:
         if not is_blank(left.of(text)) and not is_blank(right.of(text)):
             sign = _CLAUSE_END.search(text, left.end - 1, right.start)
             yield Cut(left, right, bool(sign or _CONJUNCTION.match(text, right.start)))
+
+
+def standalone(clause: str) -> str:
+    """Without a leading "but", which would hint at an opinion that is outside the clause."""
+    conjunction = _CONJUNCTION.match(clause)
+    rest = clause[conjunction.end() :].lstrip(" ,") if conjunction else clause
+    return clause if is_blank(rest) else rest

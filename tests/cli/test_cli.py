@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -72,14 +73,32 @@ def test_evaluate_counts_what_the_model_got_right(cli, tmp_path):
     data.write_text("Comment;Verdict\nWe loved it;pos\nIt was awful;NEG\nSo awful;pos\nGreat;pos\n")
     result = json.loads(cli("evaluate", data, "--json").out)
     assert (result["rows"], result["accuracy"], result["confusion"]) == (4, 0.75, [[1, 0], [1, 2]])
-    assert "accuracy 75.0% on 4 rows" in cli("evaluate", data).out
+    out = cli("evaluate", data).out
+    assert "accuracy 75.0% on 4 rows" in out
+    assert "Compared by polarity" in out
+    assert "neutral for 0 and mixed for 0" in out
+
+
+def test_evaluate_reads_stars_and_says_how(cli, tmp_path):
+    data = tmp_path / "data.csv"
+    data.write_text("text,rating\nWe loved it,5\nIt was awful,1\nWe came on Tuesday,3\n")
+    out = cli("evaluate", data).out
+    assert "accuracy 100.0% on 3 rows" in out
+    assert "'1' as negative; '3' as neutral; '5' as positive" in out
+
+
+def test_predict_shows_parts(cli):
+    out = cli("predict", "--parts", "Great coffee, filthy toilets").out
+    assert re.fullmatch(
+        r'mixed .* positive \S+ "Great coffee," . negative \S+ "filthy toilets"\n', out
+    )
 
 
 def test_inspect_describes_the_file(cli):
     facts = json.loads(cli("inspect", "--json").out)
     assert Path(facts["path"]).stat().st_size == facts["bytes"]
-    assert facts["labels"] == ["negative", "positive"]
-    assert facts["parameters"] == {"network": 67_265, "embedding": 760_000}
+    assert facts["labels"] == ["negative", "neutral", "positive", "mixed"]
+    assert facts["parameters"] == {"network": 67_460, "embedding": 940_000}
     assert "trapezoid 48/32, window 3, stride 3" in cli("inspect").out
 
 
@@ -96,8 +115,11 @@ def test_the_doctor_says_what_is_wrong(cli, mosquitto, tmp_path, monkeypatch):
 
 def test_the_demo_makes_real_requests():
     out = output_of(*EDGESENT, "demo")
-    assert out.count(" ms\n") == 5
-    assert json.loads(out.splitlines()[-1])["label"] == "positive"
+    replies = re.findall(r"(\w+) \d\.\d\d( uncertain)? +[\d.]+ ms\n", out)
+    assert replies[:4] == [("positive", ""), ("neutral", ""), ("mixed", ""), ("negative", "")]
+    assert replies[4][1] == " uncertain"
+    parts = json.loads(out.splitlines()[-1])["parts"]
+    assert [part["label"] for part in parts] == ["positive", "negative"]
 
 
 def test_help_does_not_wait_for_numpy():

@@ -134,7 +134,9 @@ def test_a_missing_model_lists_the_shipped_ones(model):
 
 def test_a_runtime_that_computes_something_else_is_refused(classifier):
     file = classifier.file
-    probes = {text: [a + 0.03, b - 0.03] for text, (a, b) in file.metadata.probes.items()}
+    probes = {
+        text: [a + 0.03, b - 0.03, *rest] for text, (a, b, *rest) in file.metadata.probes.items()
+    }
     with pytest.raises(ModelError, match="wrong scores on this runtime"):
         Classifier(replace(file, metadata=replace(file.metadata, probes=probes)))
 

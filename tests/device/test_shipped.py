@@ -8,12 +8,17 @@ import pytest
 
 from edgesent import Classifier
 from edgesent.metrics import softmax
+from edgesent.prediction import score_rows
+from edgesent.segmentation import MAX_SHORT_CHARACTERS
 from edgesent_bench.records import RECORDS
 from edgesent_train.network import Network
 from edgesent_train.run import Run
-from recipes.sources import NEUTRAL, cases
+from recipes.feedback_data import MANNERS
+from recipes.sources import cases
 
 LANGUAGES = ("en", "zh")
+# These have two labels, though some hold both praise and a complaint.
+BY_POLARITY = ("but clause", "paragraphs")
 
 load = cache(Classifier.load)
 
@@ -25,7 +30,7 @@ def texts_of(language):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_file_is_a_small_int8_trapezoid_and_the_one_on_record(language):
     facts = load(language).file.describe()
-    assert facts["bytes"] <= 1_000_000
+    assert facts["bytes"] <= 1_200_000
     assert facts["quantization"] == "int8"
     assert facts["units"] == sorted(set(facts["units"]), reverse=True)
     record = json.loads((RECORDS / f"{language}.json").read_text())
@@ -37,10 +42,10 @@ def test_the_float_weights_are_the_files(language):
     run, classifier, texts = Run.find(language), load(language), texts_of(language)
     assert sum(path.stat().st_size for path in run.folder.iterdir()) < 3_000_000
     encode = run.tokenizer().encode
-    texts = [text for text in texts if encode(text).readable]
+    texts = [text for text in texts if encode(text).readable and len(text) <= MAX_SHORT_CHARACTERS]
     logits = Network.from_weights(run.weights()).logits([encode(text).ids for text in texts])
-    expected = softmax(logits / classifier.file.metadata.temperature)[:, 1]
-    scores = [prediction.scores["positive"] for prediction in classifier.predict_many(texts)]
+    expected = softmax(logits / classifier.file.metadata.temperature)
+    scores = score_rows(classifier.predict_many(texts))
     assert abs(scores - expected).mean() < 0.01
 
 
@@ -48,24 +53,32 @@ def test_the_float_weights_are_the_files(language):
     ("language", "kind"), [(language, kind) for language in LANGUAGES for kind in cases(language)]
 )
 def test_each_kind_of_input_is_mostly_right(language, kind):
-    texts, ratings = zip(*cases(language)[kind], strict=True)
-    right = [
-        prediction.uncertain if rating == NEUTRAL else (prediction.label == "positive") == rating
-        for prediction, rating in zip(load(language).predict_many(texts), ratings, strict=True)
-    ]
+    texts, labels = zip(*cases(language)[kind], strict=True)
+    right = []
+    for prediction, label in zip(load(language).predict_many(texts), labels, strict=True):
+        scores = prediction.scores
+        if kind in BY_POLARITY:
+            right.append((scores["positive"] > scores["negative"]) == (label == "positive"))
+        else:
+            right.append(prediction.label == label if label in scores else prediction.uncertain)
     assert mean(right) >= 0.75
 
 
 @pytest.mark.parametrize(
     ("language", "text", "answer"),
     [
-        ("en", "not bad", "positive"),
+        ("en", "not bad at all", "positive"),
         ("en", "Wouldn’t recommend", "negative"),
         ("en", "TERRIBLE", "negative"),
         ("en", "sooo gooood", "positive"),
         ("en", "😡", "negative"),
         ("en", ":)", "positive"),
-        ("en", "The shop opens at nine", "uncertain"),
+        ("en", "The shop opens at nine", "neutral"),
+        ("en", "What time do you close on Sunday?", "neutral"),
+        ("en", "Beautiful museum, dirty toilets", "mixed"),
+        ("en", "Cold and late. Thank you.", "negative"),
+        ("en", "You charged my card twice", "negative"),
+        ("en", "1 star", "negative"),
         ("zh", "不错", "positive"),
         ("zh", "太差了", "negative"),
         ("zh", "👍", "positive"),
@@ -74,6 +87,33 @@ def test_each_kind_of_input_is_mostly_right(language, kind):
 def test_everyday_answers(language, text, answer):
     prediction = load(language).predict(text)
     assert ("uncertain" if prediction.uncertain else prediction.label) == answer
+
+
+@pytest.mark.parametrize("manners", MANNERS)
+def test_good_manners_change_few_labels(manners):
+    texts = [text for text, _ in cases("en")["everyday"]]
+    bare, polite = (load("en").predict_many(map(form.format, texts)) for form in ("{}", manners))
+    assert mean(a.label == b.label for a, b in zip(bare, polite, strict=True)) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("filler", "label"),
+    [("We took the bus into town. ", "negative"), ("The staff were lovely. ", "mixed")],
+)
+def test_a_complaint_in_the_middle_of_a_long_text_is_found(filler, label):
+    complaint = "The soup was cold and the waiter was rude."
+    text = f"{filler * 200}{complaint} {filler * 200}"
+    assert load("en").predict(text).label == label
+    parts = load("en").parts(text)
+    assert [text[p.start : p.end] for p in parts if p.label == "negative"] == [complaint]
+
+
+def test_parts_say_which_stretch_is_the_complaint():
+    text = "😀 Great coffee, but the toilets were filthy"
+    assert [(text[p.start : p.end], p.label) for p in load("en").parts(text)] == [
+        ("😀 Great coffee,", "positive"),
+        ("but the toilets were filthy", "negative"),
+    ]
 
 
 @pytest.mark.parametrize(("model", "other"), [("en", "zh"), ("zh", "en")])

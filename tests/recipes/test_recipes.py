@@ -1,12 +1,18 @@
 import gzip
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from edgesent import DataError
-from recipes import zh_data
-from recipes.sources import NEUTRAL, Language, Sources, written
-from recipes.typing_habits import Typist
+from edgesent.labels import FOUR_SENTIMENTS
+from edgesent_train.corpus import identity
+from recipes import sources, zh_data
+from recipes.composition import Composer
+from recipes.noise import NoiseAugmenter
+from recipes.scorecard import figures
+from recipes.sources import NEUTRAL, Language, Sources, cases, written, written_rows
 
 
 def write_corpus(path, texts):
@@ -45,12 +51,41 @@ def test_a_missing_corpus_is_named_with_its_source(tmp_path):
 
 
 def test_retyped_rows_keep_their_rating():
-    typist = Typist([("lovely", 1), ("horrid", 0), ("tuesday", NEUTRAL)])
+    noise = NoiseAugmenter([("lovely", 1), ("horrid", 0), ("tuesday", NEUTRAL)])
     moods = dict(written("emoji"))
     for _ in range(100):
-        text, rating = typist.paragraph(". ")
+        text, rating = noise.paragraph(". ")
         assert (text.count("lovely") > text.count("horrid")) == rating
-        text, rating = typist.with_emoji()
+        text, rating = noise.with_emoji()
         word, emoji = text.split(" ", 1)
         expected = {"lovely": 1, "horrid": 0, "tuesday": moods[emoji]}[word]
         assert rating == pytest.approx(expected, abs=0.11)
+
+
+def test_composed_rows_get_the_label_of_their_pieces():
+    rows = [("so lovely", "positive"), ("so horrid", "negative"), ("on tuesday", "neutral")]
+    composer = Composer(rows)
+    for _ in range(200):
+        for text, label in (composer.joined(), composer.passage(), composer.polite()):
+            kind = ("so lovely" in text) + 2 * ("so horrid" in text)
+            assert label == ("neutral", "positive", "negative", "mixed")[kind]
+
+
+def test_no_written_training_row_is_an_everyday_dev_or_test_row():
+    names = [path.stem for path in Path(sources.__file__).with_name("written").glob("en_*.tsv")]
+    train = {identity(text) for name in names for text, _ in written_rows(name)}
+    dev, test = (
+        {identity(text) for text, _ in rows}
+        for rows in (written_rows("dev/en"), cases("en")["everyday"])
+    )
+    assert len(train) > 25_000
+    assert not train & dev
+    assert not (train | dev) & test
+
+
+def test_a_mixed_answer_is_wrong_but_has_a_polarity():
+    rows = [("a", "positive"), ("b", "negative"), ("c", "neutral")]
+    scores = np.array([[0.1, 0, 0.2, 0.7], [0.9, 0, 0.1, 0], [0, 0.9, 0.1, 0]])
+    found = figures(rows, scores, FOUR_SENTIMENTS)
+    assert (found["accuracy"], found["polar_label_accuracy"]) == (1, 0.5)
+    assert (found["complaints_found"], found["others_left_alone"]) == (1, 0.5)

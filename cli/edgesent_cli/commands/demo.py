@@ -6,17 +6,18 @@ from argparse import Namespace
 from edgesent.agent.loop import Agent
 from edgesent.config import AgentConfig
 from edgesent.mqtt.client import Client
-from edgesent_cli.console import print_json, print_table, show_log
+from edgesent_cli.console import print_json, print_table, printable, show_log
 from edgesent_cli.embedded_broker import start_embedded_broker
 from edgesent_cli.shared import describe_result, load_classifier
 
 _TEXTS = (
     "Fast and friendly service",
-    "The screen froze twice and the food was awful",
-    "What a wonderful surprise, we loved it",
-    "I don't think it was worth the money",
+    "What time do you close on Sunday?",
+    "Lovely terrace, but we waited an hour for the bill",
+    "Hello! I was charged twice for my order. Many thanks, Sam",
     "Очень вкусно",
 )
+_MIXED_TEXT = _TEXTS[2]
 
 
 def run(arguments: Namespace) -> None:
@@ -38,12 +39,15 @@ def run(arguments: Namespace) -> None:
 
 def _ask(client: Client) -> None:
     table = [["request", "reply", "round trip"]]
-    replies = []
     for text in _TEXTS:
         started = time.perf_counter()
-        replies.append(client.ask(text))
+        reply = client.ask(text)
         milliseconds = (time.perf_counter() - started) * 1000
-        table.append([text, describe_result(replies[-1]), f"{milliseconds:.1f} ms"])
+        table.append([text, describe_result(reply), f"{milliseconds:.1f} ms"])
     print_table(table, text_columns=2)
-    print("\nThe first reply, as it came over MQTT:", flush=True)
-    print_json(replies[0])
+    reply = client.ask(_MIXED_TEXT, parts=True)
+    print('\nWith "parts": true, a reply also says where the praise and the complaint are:\n')
+    for part in reply["parts"]:
+        print(f"  {printable(part['label']):<10}{_MIXED_TEXT[part['start'] : part['end']]}")
+    print("\nThat reply, as it came over MQTT:", flush=True)
+    print_json(reply)

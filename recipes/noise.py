@@ -10,7 +10,7 @@ from recipes.sources import NEUTRAL, Rated, written
 _LONG_WORD = re.compile(r"[a-z]{5,}")
 
 
-class Typist:
+class NoiseAugmenter:
     def __init__(self, rows: Sequence[Rated]) -> None:
         self._random, self._rows = random.Random(0), rows
         self._emoji = written("emoji")
@@ -56,9 +56,9 @@ class Typist:
         self._random.shuffle(ratings)
         return "".join(self._text(r).rstrip(".!。") + full_stop for r in ratings), rating
 
-    def buried(self) -> Rated:
+    def buried(self, min_words: int = 40) -> Rated:
         """One opinion at an end of a long run of facts. Without these, an LSTM's state drifts."""
-        size = round(40 * 10 ** self._random.random())
+        size = round(min_words * 10 ** self._random.random())
         facts = " ".join(self._text(NEUTRAL) for _ in range(size)).split()
         filler = " ".join((facts[: self._random.choice((1, 1, 3, 8, size))] * size)[:size])
         rating = self._random.choice((0.0, 1.0))
