@@ -10,7 +10,7 @@ SCRAPS = ["<", ">", "<br />", "<a ", "b=", '"', "&", "#", "9" * 5000, ";", "www.
 
 
 def test_cleaning_keeps_negations_and_head_and_tail():
-    preprocess = Preprocessor(Recipe(language="en", most_words=4))
+    preprocess = Preprocessor(Recipe(language="en", max_words=4))
     assert preprocess("It is <b>not</b> the best &amp; https://a.example/x").words == [
         "not",
         "best",

@@ -174,7 +174,8 @@ def test_pretrained_vectors_carry_over_to_words_that_no_label_explains(cli, revi
     vectors = np.random.default_rng(0).normal(0, 0.1, (len(moods), 4))
     vectors[:, 0] += list(moods.values())
     write_vectors(tmp_path / "words.vec", list(moods), vectors)
-    both = {f"ghastly splendid {word}": [0.5, 0.5] for word in FILLER[:2]}
+    # A word joins the vocabulary only from three different texts.
+    both = {f"ghastly splendid {rest}": [0.5, 0.5] for rest in ("b c d", "e f g", "h k l")}
     soft = write_soft_labels(tmp_path / "soft.jsonl", SENTIMENTS, both)
     run, model = tmp_path / "run", tmp_path / "model.tflite"
     command = ["train", reviews, "--out", run, "--soft-labels", soft, "--epochs", 3, *SMALL]
