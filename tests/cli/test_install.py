@@ -97,7 +97,8 @@ def test_the_device_install_evaluates_benchmarks_reports_and_scores(device, revi
     results = json.loads((tmp_path / "pi.json").read_text())["results"]
     assert [r["bundled_as"] for r in results] == ["en", "en-normal", "normal", "trapezoid", "zh"]
     said = output_of(device / "edgesent", "report", "pi.json", "--out", "pi.html", cwd=tmp_path)
-    assert said.count(" time, but one round") == 2
+    assert said.count(" time, but one round") == 1  # the headline
+    assert (tmp_path / "pi.html").read_text("utf-8").count(" time, but one round") == 2
     scoring = "predict", "--file", reviews / "test.jsonl", "--out", "scored.csv.gz"
     assert "added the columns" in output_of(device / "edgesent", *scoring, cwd=tmp_path)
 
