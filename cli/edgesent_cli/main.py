@@ -10,6 +10,7 @@ from importlib import import_module
 
 from edgesent.errors import EdgesentError
 from edgesent_cli.arguments import build_parser
+from edgesent_cli.arguments.common import one_model_each
 from edgesent_cli.console import show_log
 from edgesent_cli.overwriting import check_inputs_are_kept
 from edgesent_cli.signals import signals_as_interrupts
@@ -28,7 +29,7 @@ _BROKEN_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    arguments = build_parser().parse_args(one_model_each(sys.argv[1:] if argv is None else argv))
     show_log(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels that it cannot encode

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from edgesent.prediction import Part, Result
 
 
-def load_classifier(model: str) -> "Classifier":
+def load_classifier(models: str | Sequence[str] | None) -> "Classifier":
     from edgesent.classifier import Classifier
 
     with mute_native_stderr():
-        return Classifier.load(model)
+        return Classifier.load(models or ())
 
 
 def read_options(arguments: Namespace) -> ReadOptions:

@@ -1,5 +1,6 @@
 """A run folder to a model file: calibrate, build, verify, pack."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from edgesent import __version__, modelfile
 from edgesent.classifier import Classifier
 from edgesent.engine import Engine
 from edgesent.files import write_atomically
+from edgesent.languages import main_languages
 from edgesent.metrics import Reals, evaluate, softmax
 from edgesent_convert.calibration import (
     fit_temperature,
@@ -32,10 +34,12 @@ def export(
     quantization: str = "int8",
     name: str | None = None,
     min_accuracy: float | None = None,
+    languages: Sequence[str] = (),
 ) -> modelfile.ModelFile:
     """Nothing is written unless the file passes every check. Test data only reports.
 
     With `min_accuracy`, the threshold makes the answers that are not uncertain that accurate.
+    Without `languages`, the file records those of the dev texts.
     """
     weights, tokenizer = run.weights_to_export(), run.tokenizer()
     examples, history = run.held_out(), run.history()
@@ -72,6 +76,7 @@ def export(
     metadata = modelfile.Metadata(
         name=name or out.stem,
         labels=list(run.labels),
+        languages=list(languages) or main_languages(examples["dev"].texts),
         quantization=quantization,
         temperature=temperature,
         threshold=threshold,

@@ -13,6 +13,10 @@ from edgesent import formats
 from edgesent.errors import ConfigError
 
 FORMAT_VERSION = 1
+MODELS_HELP = (
+    "model files, or shipped languages such as en or de; "
+    "auto (the default) adds the shipped models for all other languages"
+)
 
 _PREFIX = "EDGESENT_"
 _CONFIG_VARIABLE, _PASSWORD_VARIABLE = f"{_PREFIX}CONFIG", f"{_PREFIX}PASSWORD"
@@ -59,7 +63,7 @@ class CallerConfig:
 
 @dataclass(frozen=True)
 class AgentConfig(CallerConfig):
-    model: str = _setting(str, "MODEL", "a model file, or a shipped model's name", "en")
+    model: tuple[str, ...] = _setting(tuple, "MODEL", MODELS_HELP, ("auto",))
     pool: str | None = _setting(str, "POOL", "also share the requests to this name with others")
     allow_reply: tuple[str, ...] = _setting(tuple, "FILTER", "more topics to reply on", ())
     listen: tuple[str, ...] = _setting(tuple, "FILTER", "score the messages on these topics", ())
@@ -94,7 +98,7 @@ def convert_settings(kind: type[Config], values: Mapping[str, object]) -> Config
 
 
 def _from_file(file: Path) -> dict[str, Any]:
-    from edgesent.modelfile import shipped_models
+    from edgesent.modelfile import is_shipped
 
     try:
         stored = tomllib.loads(file.read_text("utf-8-sig"))
@@ -116,8 +120,11 @@ def _from_file(file: Path) -> dict[str, Any]:
         values[name] = value = _convert(name, value, where)
         if isinstance(value, Path):
             values[name] = file.parent / value.expanduser()
-        elif name == "model" and value not in shipped_models():
-            values[name] = str(file.parent / Path(value).expanduser())
+        elif name == "model":
+            values[name] = tuple(
+                each if is_shipped(each) else str(file.parent / Path(each).expanduser())
+                for each in value
+            )
     return values
 
 
@@ -142,7 +149,9 @@ def _convert(name: str, value: object, where: str) -> Any:
         raise ConfigError(f"{where} is not a setting; {hint}")
     if kind is tuple:
         items = value if isinstance(value, list | tuple) else [value]
-        if all(isinstance(item, str) and item for item in items):
+        if name == "model" and not items:
+            raise ConfigError(f"{where} must name a model")
+        if all(isinstance(item, str) and item and "\0" not in item for item in items):
             return tuple(items)
         raise ConfigError(f"{where} must be a list of texts, none of them empty")
     if kind is bool:

@@ -2,7 +2,7 @@
 
 import platform
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module, metadata
@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
 
 def examine(
-    load_config: Callable[[], AgentConfig | None], model: str | None, offline: bool
+    load_config: Callable[[], AgentConfig | None], model: Sequence[str] | None, offline: bool
 ) -> Iterator[Finding]:
     """`model` is used if there are no settings to name one."""
     config, models = cache(load_config), cache(_models)
@@ -37,11 +37,11 @@ def examine(
         return
     settings = _check("settings", lambda: _settings(config()))
     known = config() if settings.state == "ok" else None
-    name = known.model if known else model or "en"
+    name = known.model if known else tuple(model or ())
     loaded = _check("model", lambda: f"{models(name).id} gives the scores it was verified with")
     yield from (loaded, settings, _clock(datetime.now(UTC), bool(known and known.slow_clock)))
     if known and not offline:
-        yield from _broker(known, models(name if loaded.state == "ok" else "en"))
+        yield from _broker(known, models(name if loaded.state == "ok" else ("en",)))
 
 
 def _check(subject: str, check: Callable[[], str | None]) -> Finding:
@@ -63,11 +63,11 @@ def _runtime() -> str:
     return f"{module} {metadata.version(module)}, {python}"
 
 
-def _models(name: str) -> "ModelSet":
+def _models(names: tuple[str, ...]) -> "ModelSet":
     from edgesent.agent.models import ModelSet
     from edgesent.classifier import Classifier
 
-    return ModelSet([lambda: Classifier.load(name)])
+    return ModelSet(lambda: Classifier.load(*names))
 
 
 def _settings(config: AgentConfig | None) -> str | None:

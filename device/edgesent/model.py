@@ -1,11 +1,12 @@
 """What every model answers, whether it is a model file or the ensemble."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from edgesent.errors import RequestError
+from edgesent.language_tags import check_language
 from edgesent.limits import MAX_TEXT_CHARACTERS
 from edgesent.parts import find_parts
 from edgesent.prediction import Part, Prediction, Result
@@ -31,6 +32,8 @@ def check_text(text: object) -> str:
 class Model(ABC):
     model_id: str
     labels: tuple[str, ...]
+    models: Mapping[str, str] = {}
+    """The id of the model for each language, if it knows its languages."""
 
     @abstractmethod
     def _encode(self, text: str) -> Any:
@@ -40,33 +43,41 @@ class Model(ABC):
     def _predict(self, encoded: list[Any]) -> Iterable[Prediction]:
         """A prediction for each of one or more encoded texts."""
 
-    def predict(self, text: str) -> Prediction:
-        (prediction,) = self._predict([self._encode(check_text(text))])
+    def for_language(self, language: str | None) -> "Model":
+        """The model that answers if the caller states this language."""
+        check_language(language)
+        return self
+
+    def predict(self, text: str, language: str | None = None) -> Prediction:
+        model = self if language is None else self.for_language(language)
+        (prediction,) = model._predict([model._encode(check_text(text))])
         return prediction
 
-    def predict_many(self, texts: Iterable[str]) -> list[Prediction]:
+    def predict_many(self, texts: Iterable[str], language: str | None = None) -> list[Prediction]:
         """Predictions in order. The error for a bad text names its index."""
         predictions = []
-        for index, result in enumerate(self.predict_each(texts)):
+        for index, result in enumerate(self.predict_each(texts, language)):
             if isinstance(result, RequestError):
                 raise RequestError(result.code, f"item {index}: {result.message}")
             predictions.append(result)
         return predictions
 
-    def predict_each(self, texts: Iterable[str]) -> Iterator[Result]:
+    def predict_each(self, texts: Iterable[str], language: str | None = None) -> Iterator[Result]:
         """Like `predict_many`, but lazy, and a bad text gives its error in its place."""
         if isinstance(texts, str | bytes):
             raise RequestError("bad_request", "expected a list of texts; `predict` takes one text")
-        remaining = iter(texts)
-        while batch := [self._try_encode(text) for text in islice(remaining, _TEXTS_AT_ONCE)]:
+        model, remaining = self if language is None else self.for_language(language), iter(texts)
+        while batch := [model._try_encode(text) for text in islice(remaining, _TEXTS_AT_ONCE)]:
             valid = [item for item in batch if not isinstance(item, RequestError)]
-            predictions = iter(self._predict(valid) if valid else ())
+            predictions = iter(model._predict(valid) if valid else ())
             for item in batch:
                 yield item if isinstance(item, RequestError) else next(predictions)
 
-    def parts(self, text: str, prediction: Prediction | None = None) -> list[Part]:
+    def parts(
+        self, text: str, prediction: Prediction | None = None, language: str | None = None
+    ) -> list[Part]:
         """Where the praise and the complaints are. Pass the text's prediction if you have it."""
-        return find_parts(text, prediction or self.predict(text), self.predict_many)
+        return find_parts(text, prediction or self.predict(text, language), self.predict_many)
 
     def _try_encode(self, text: object) -> Any:
         try:

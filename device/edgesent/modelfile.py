@@ -2,18 +2,25 @@
 
 import hashlib
 import io
+import math
 import os
 import zipfile
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from edgesent.errors import ModelError
-from edgesent.formats import migrate
+from edgesent.formats import Document, migrate
+from edgesent.languages import vocabulary_languages
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+AUTO = "auto"
+"""Stands for the shipped models, in every language that no other model is given for."""
 
 _METADATA = "edgesent.json"
 _LITERT_MAGIC = b"TFL3"
@@ -26,6 +33,7 @@ _CHECKSUM_DIGITS = 64
 class Metadata:
     name: str
     labels: list[str]
+    languages: list[str]
     quantization: str
     temperature: float
     """Already folded into the graph."""
@@ -43,6 +51,7 @@ class ModelFile:
     path: Path
     contents: bytes
     metadata: Metadata
+    format: int = FORMAT_VERSION
 
     @property
     def sha256(self) -> str:
@@ -58,7 +67,8 @@ class ModelFile:
             "path": str(self.path),
             "bytes": len(self.contents),
             "sha256": self.sha256,
-            "format": FORMAT_VERSION,
+            "format": self.format,
+            "languages": self.metadata.languages,
             "labels": self.metadata.labels,
             "quantization": self.metadata.quantization,
             "vocabulary": len(self.metadata.tokenizer["pieces"]),
@@ -91,21 +101,32 @@ def unpack(contents: bytes, path: Path) -> ModelFile:
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             stored = orjson.loads(archive.read(_METADATA))
-        stored = migrate(stored, f"{path} is a model", FORMAT_VERSION)
-        del stored["format"]
-        return ModelFile(path, contents, Metadata(**stored))
+        current = migrate(stored, f"{path} is a model", FORMAT_VERSION, [_add_languages])
+        del current["format"]
+        if not current["languages"]:
+            raise ValueError("it names no language")
+        return ModelFile(path, contents, Metadata(**current), stored["format"])
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path} has metadata that cannot be read ({error})") from None
 
 
 def shipped_models() -> dict[str, Path]:
-    return {path.stem: path for path in Path(__file__).with_name("models").glob("*.tflite")}
+    """English first."""
+    paths = Path(__file__).with_name("models").glob("*.tflite")
+    return {path.stem: path for path in sorted(paths, key=lambda p: (p.stem != "en", p.stem))}
+
+
+def is_shipped(model: str | os.PathLike[str]) -> bool:
+    """Whether it names what comes with edgesent, and so is not a path."""
+    is_name = isinstance(model, str) and model.isalpha()
+    return is_name and (model in (AUTO, *shipped_models()) or model in _shipped_languages())
 
 
 def read(model: str | os.PathLike[str]) -> ModelFile:
-    """A shipped model by its name, or any model by its path."""
-    shipped = shipped_models()
-    path = shipped[model] if model in shipped else Path(model)
+    """A shipped model by its name or language, or any model by its path."""
+    path = Path(model)
+    if isinstance(model, str) and model != AUTO and is_shipped(model):
+        path = shipped_models().get(model) or _shipped_languages()[model]
     try:
         with path.open("rb") as file:
             start = file.read(8)
@@ -115,8 +136,41 @@ def read(model: str | os.PathLike[str]) -> ModelFile:
     except OSError as error:
         raise ModelError(
             f"cannot read the model {path}: {error.strerror}; give a file made by "
-            f"`edgesent convert`, or one of: {', '.join(sorted(shipped))}"
+            f"`edgesent convert`, or one of: {', '.join(_shipped_languages())}"
         ) from None
+
+
+def read_by_language(models: Iterable[str | os.PathLike[str]]) -> dict[str, ModelFile]:
+    """In the order given. Of two models for a language, the one with fewer languages gets it."""
+    claims: dict[str, list[tuple[float, ModelFile]]] = defaultdict(list)
+    read_once = cache(read)
+    for model in models:
+        for file in map(read_once, shipped_models() if model == AUTO else [model]):
+            languages = file.metadata.languages
+            if model in languages:
+                languages = [str(model)]
+            for language in languages:
+                claims[language].append((math.inf if model == AUTO else len(languages), file))
+    chosen = {}
+    for language, rivals in claims.items():
+        fewest = min(count for count, _ in rivals)
+        chosen[language], *others = {f.sha256: f for n, f in rivals if n == fewest}.values()
+        if others:
+            raise ModelError(
+                f"{chosen[language].path} and {others[0].path} are both for the language "
+                f"{language}; give one model for each language"
+            )
+    return chosen
+
+
+@cache
+def _shipped_languages() -> dict[str, Path]:
+    paths = shipped_models().values()
+    return {language: path for path in paths for language in read(path).metadata.languages}
+
+
+def _add_languages(stored: Document) -> Document:
+    return stored | {"languages": vocabulary_languages(stored["tokenizer"]["pieces"])}
 
 
 def _checksum(body: bytes) -> bytes:

@@ -16,6 +16,10 @@ class Prediction:
     scores: dict[str, float]
     uncertain: bool
     """Confidence is below the model's threshold, or the text is mostly unknown to the model."""
+    language: str | None = None
+    """None if no loaded model has the text's language."""
+    model: str = ""
+    """The id of the model file that answered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +36,12 @@ Result = Prediction | RequestError
 
 
 def prediction_of(
-    labels: tuple[str, ...], scores: list[float], threshold: float, readable: bool
+    labels: tuple[str, ...],
+    scores: list[float],
+    threshold: float,
+    readable: bool,
+    language: str | None = None,
+    model: str = "",
 ) -> Prediction:
     if not readable:
         # The network can be confident on unknown words. Shrink its scores towards uniform.
@@ -45,6 +54,8 @@ def prediction_of(
         confidence,
         dict(zip(labels, scores)),  # noqa: B905 - the keyword doubles this line's cost
         confidence < threshold or not readable,
+        language,
+        model,
     )
 
 

@@ -54,11 +54,13 @@ def with_results(table: Table, scored: Iterable[ScoredRow], with_parts: bool) ->
 def _extended(scored: ScoredRow, with_parts: bool) -> Row:
     row, text, result, parts = scored
     if isinstance(result, RequestError):
-        values: list[Any] = [None, None, None, result.message]
-        cells = ["", "", "", result.message]
+        values: list[Any] = [None, None, None, result.message, None]
+        cells = ["", "", "", result.message, ""]
     else:
         values = [result.label, round(result.confidence, _DECIMALS), result.uncertain, None]
+        values.append(result.language)
         cells = [result.label, str(values[1]), "true" if result.uncertain else "false", ""]
+        cells.append(result.language or "")
     if with_parts:
         values.append(parts and [_part_record(part, text) for part in parts])
         cells.append(" | ".join(f"{p.label}: {text[p.start : p.end]}" for p in parts or ()))

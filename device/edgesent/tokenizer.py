@@ -119,10 +119,13 @@ class Tokenizer:
         return cls(description["pieces"])
 
     def encode(self, text: str) -> Tokens:
+        return self.encode_words(split_words(text))
+
+    def encode_words(self, words: list[str]) -> Tokens:
         ids = []
         known_margin = 0
         whole_word, meaningful = self._ids.get, self._meaningful
-        for word in split_words(text):
+        for word in words:
             if index := whole_word(word):
                 ids.append(index)
                 known_margin += meaningful[index]

@@ -54,7 +54,8 @@ def test_threads_can_share_a_classifier(classifier):
     "text",
     ["房间很干净", "Очень вкусно", "!!!", "12345", "xqzt vbnm", "Het eten was koud en vies"],
 )
-def test_unreadable_text_is_uncertain_and_not_confident(classifier, text):
+def test_unreadable_text_is_uncertain_and_not_confident(text):
+    classifier = Classifier.load("en")
     prediction = classifier.predict(text)
     assert prediction.uncertain
     assert prediction.confidence <= classifier.file.metadata.threshold
@@ -128,7 +129,7 @@ def test_a_damaged_file_is_refused(classifier, tmp_path, damage):
 
 @pytest.mark.parametrize("model", ["klingon", Path()])
 def test_a_missing_model_lists_the_shipped_ones(model):
-    with pytest.raises(ModelError, match="one of: en, zh"):
+    with pytest.raises(ModelError, match="one of: en, .*zh"):
         Classifier.load(model)
 
 

@@ -26,7 +26,7 @@ def test_a_format_1_file_gives_every_setting_with_paths_beside_it():
         key_file=STORED / "kiosk.key",
         protocol="5",
         keepalive=20,
-        model=str(STORED / "model-1.tflite"),
+        model=(str(STORED / "model-1.tflite"),),
         pool="shop",
         allow_reply=("apps/+/inbox",),
         listen=("feedback/#",),
@@ -50,7 +50,7 @@ def test_a_file_as_notepad_saves_it_reads_the_same(tmp_path):
     (file := tmp_path / "a.toml").write_bytes(
         b'\xef\xbb\xbfBroker = "mqtt://hub"\r\nhome-assistant = true\r\nmodel = "en"\r\n'
     )
-    assert load_config({}, file) == AgentConfig("mqtt://hub", home_assistant=True)
+    assert load_config({}, file) == AgentConfig("mqtt://hub", model=("en",), home_assistant=True)
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,14 @@ def test_listening_scores_a_field_and_copies_only_what_is_kept(mosquitto, start_
     result = json.loads(scored.payload)
     assert scored.topic == "edgesent/kiosk/scored/tills/3"
     assert (result["label"], result["till.no"], result["at"]) == ("negative", 3, 1.5)
-    assert set(result) == {"till.no", "at", "label", "confidence", "scores", "uncertain", "model"}
+    assert set(result) - {"till.no", "at"} == {
+        "label",
+        "confidence",
+        "scores",
+        "uncertain",
+        "language",
+        "model",
+    }
     assert "no field 'answers.0.text'" in caller.ask({"at": 2}, topic="tills/3")["error"]["message"]
 
 
@@ -165,7 +172,7 @@ def test_sighup_swaps_the_model_without_dropping_a_request(
     path.write_bytes(classifier.file.contents[:1000])
     agent.process.send_signal(signal.SIGHUP)
     agent.wait_for_output("goes on serving")
-    assert caller.ask("great")["model"] == classifier.model_id
+    assert caller.ask("great")["model"] == classifier.file.id
 
     shutil.copy(STORED_MODEL, path)
     for number in range(500):

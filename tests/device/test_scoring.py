@@ -17,7 +17,7 @@ from edgesent.tables.registry import open_table, write_table
 from support.corpora import write_json_lines
 
 EXPORTS = Path(__file__).with_name("exports")
-ADDED = ["sentiment", "confidence", "uncertain", "error"]
+ADDED = ["sentiment", "confidence", "uncertain", "error", "language"]
 
 
 @pytest.fixture
@@ -130,8 +130,8 @@ def test_cells_pass_through_and_our_own_output_scores_the_same(cli, tmp_path):
     assert rows_of(first)[2][:4] == ["01234", "+442079460958", "'@visitor", "'=1+1"]
     assert read_texts(first, ReadOptions()) == ["- cold food", "@cafe loved it"]
     cli("predict", "--file", first, "--out", second)
-    assert [row[:10] for row in rows_of(second)] == rows_of(first)
-    assert all(row[6:10] == row[10:] for row in rows_of(second)[1:])
+    assert [row[:11] for row in rows_of(second)] == rows_of(first)
+    assert all(row[6:11] == row[11:] for row in rows_of(second)[1:])
 
 
 @given(st.lists(st.text("a1'=+-@ ,\"\n\t", max_size=5), min_size=1, max_size=4))

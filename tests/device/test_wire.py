@@ -57,7 +57,8 @@ def test_a_reply_has_the_documented_shape(answer, classifier):
         "confidence": pytest.approx(expected.confidence, abs=1e-6),
         "scores": pytest.approx(expected.scores, abs=1e-6),
         "uncertain": expected.uncertain,
-        "model": classifier.model_id,
+        "language": "en",
+        "model": classifier.models["en"],
     }
 
 

@@ -12,7 +12,7 @@ from edgesent_train.sources import load_test_examples
 
 def evaluate(
     data: str | os.PathLike[str],
-    model: Model | str | os.PathLike[str] = "en",
+    model: Model | str | os.PathLike[str] = "auto",
     options: ReadOptions | None = None,
 ) -> ModelEvaluation:
     """`data` is a file, a folder of splits or a hub dataset. `model` may be a name or a path."""

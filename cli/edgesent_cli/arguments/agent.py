@@ -4,6 +4,7 @@ from edgesent.config import AgentConfig, CallerConfig
 from edgesent_cli.arguments.common import (
     AddCommand,
     add_json,
+    add_language,
     add_settings,
     positive_int,
     positive_seconds,
@@ -19,6 +20,7 @@ def add_commands(command: AddCommand) -> None:
     ask.add_argument(
         "--parts", action="store_true", help="also say where the praise and the complaints are"
     )
+    add_language(ask)
     add_settings(ask, CallerConfig)
     ask.add_argument(
         "--timeout",

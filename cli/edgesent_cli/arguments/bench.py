@@ -4,9 +4,9 @@ from pathlib import Path
 
 from edgesent_cli.arguments.common import (
     DATA_HELP,
+    MODEL_HELP,
     AddCommand,
     add_json,
-    add_model,
     add_out,
     add_reading,
     positive_int,
@@ -54,5 +54,5 @@ def add_commands(command: AddCommand) -> None:
         default=100,
         help="the size of each trial, in per cent (default: %(default)s)",
     )
-    add_model(soak)
+    soak.add_argument("--model", default="en", help=MODEL_HELP)
     add_json(soak)

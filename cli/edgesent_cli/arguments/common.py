@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from edgesent.config import CallerConfig
+from edgesent.config import MODELS_HELP, CallerConfig
 from edgesent_train.settings import Settings
 
 AddCommand = Callable[[str, str], argparse.ArgumentParser]
@@ -15,11 +15,36 @@ AddCommand = Callable[[str, str], argparse.ArgumentParser]
 
 FILE_HELP = "a CSV, Excel, JSON or Parquet file"
 DATA_HELP = f"{FILE_HELP}, a folder of splits or of classes, sst2, imdb, or a hub dataset"
-MODEL_HELP = "a model file, or a shipped model: en (the default) or zh"
+MODEL_HELP = "a model file, or a shipped model's name or language (default: en)"
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="en", help=MODEL_HELP)
+    parser.add_argument("--model", action="append", metavar="MODEL...", help=MODELS_HELP)
+
+
+def one_model_each(argv: Sequence[str]) -> list[str]:
+    """`--model A B` as `--model A --model B`.
+
+    A text or a data file may follow, so a further model is known by its name or its suffix.
+    """
+    spread: list[str] = []
+    for argument in argv:
+        if spread[-2:-1] == ["--model"] and "--" not in spread and _is_model(argument):
+            spread.append("--model")
+        spread.append(argument)
+    return spread
+
+
+def _is_model(argument: str) -> bool:
+    from edgesent.modelfile import is_shipped
+
+    return argument[:1] != "-" and (argument.endswith(".tflite") or is_shipped(argument))
+
+
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language", metavar="CODE", help="the texts' language, such as de (default: identify it)"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +75,7 @@ def add_predicting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--parts", action="store_true", help="also show which parts are praise or complaint"
     )
+    add_language(parser)
     add_reading(parser, labelled=False)
     add_json(parser)
 
@@ -61,9 +87,11 @@ def add_settings(parser: argparse.ArgumentParser, config: type[CallerConfig], **
         options: dict[str, Any] = {"metavar": setting.metadata["metavar"]}
         if kind is bool:
             options = {"action": argparse.BooleanOptionalAction}
+        elif setting.name == "model":
+            options = {"action": "append", "metavar": "MODEL..."}
         elif kind is tuple:
             options |= {"action": "extend", "nargs": "+"}
-        default = f" (default: {setting.default})" if setting.default else ""
+        default = f" (default: {setting.default})" if setting.default and kind is not tuple else ""
         options["help"] = helps.get(setting.name, purpose + default)
         parser.add_argument(f"--{setting.name.replace('_', '-')}", **options)
 

@@ -53,7 +53,7 @@ def add_commands(command: AddCommand) -> None:
     train.add_argument("--epochs", type=positive_int, help="epochs for each network")
     add_seed(train)
     for user in (evaluate, predict):
-        user.add_argument("--model", required=True, metavar="RUN", help=_ENSEMBLE)
+        user.add_argument("--model", action="append", required=True, metavar="RUN", help=_ENSEMBLE)
     add_out(evaluate, "the figures, for `edgesent report`", required=False)
     add_json(evaluate)
     add_predicting(predict)

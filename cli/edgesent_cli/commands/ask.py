@@ -13,7 +13,11 @@ def run(arguments: Namespace) -> None:
     config = load_config(vars(arguments), arguments.config)
     settings = {setting.name: getattr(config, setting.name) for setting in fields(CallerConfig)}
     with Client(**settings, timeout=arguments.timeout, tries=arguments.tries) as client:
-        reply = client.ask(texts[0] if len(texts) == 1 else texts, parts=arguments.parts)
+        reply = client.ask(
+            texts[0] if len(texts) == 1 else texts,
+            parts=arguments.parts,
+            language=arguments.language,
+        )
     results = reply.get("results", [reply])
     if arguments.json:
         print_json(reply)

@@ -1,9 +1,12 @@
 import shlex
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from edgesent.errors import ConfigError
 from edgesent.files import write_json
+from edgesent.modelfile import AUTO
 from edgesent_cli.commands import predict, serve
 from edgesent_cli.commands.evaluate import print_evaluation
 from edgesent_cli.console import mute_native_stderr, print_table
@@ -28,11 +31,13 @@ def run(arguments: Namespace) -> None:
         serve.serve(arguments, _load)
 
 
-def _load(model: str) -> "Ensemble":
+def _load(models: Sequence[str]) -> "Ensemble":
+    if len(models) > 1 or models[0] == AUTO:
+        raise ConfigError("give --model one ensemble's folder")
     with mute_native_stderr():
         from edgesent_ensemble.ensemble import Ensemble
 
-        return Ensemble(model)
+        return Ensemble(models[0])
 
 
 def _train(arguments: Namespace) -> None:

@@ -26,7 +26,8 @@ def run(arguments: Namespace) -> None:
     config = _config(arguments)
     if config and not arguments.broker_on_pi:
         check_broker_is_remote(config)
-    model = config.model if config else arguments.model
+    model = next(iter((config.model if config else arguments.model) or ()), None)
+    model = "en" if model == "auto" else model
     model_id = load_classifier(model).model_id if model else "the device's own"
 
     def payload() -> Files:

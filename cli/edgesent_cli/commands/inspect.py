@@ -20,6 +20,7 @@ def print_description(file: ModelFile) -> None:
         "path": facts["path"],
         "size": f"{facts['bytes']:,} bytes",
         "labels": ", ".join(facts["labels"]),
+        "languages": ", ".join(facts["languages"]),
         "network": f"{facts['architecture']} {'/'.join(map(str, facts['units']))}",
         "parameters": "{network:,}, and {embedding:,} in the embedding".format(
             **facts["parameters"]

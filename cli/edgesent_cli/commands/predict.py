@@ -3,7 +3,7 @@ import io
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import cast
 
 from edgesent.errors import DataError, EdgesentError, RequestError
@@ -21,17 +21,18 @@ def run(arguments: Namespace) -> None:
     answer(arguments, load_classifier)
 
 
-def answer(arguments: Namespace, load: Callable[[str], Model]) -> None:
+def answer(arguments: Namespace, load: Callable[[Sequence[str]], Model]) -> None:
     if arguments.file and arguments.texts:
         raise EdgesentError("give texts or --file, not both")
     if arguments.out and not arguments.file:
         raise EdgesentError("--out needs --file, the file to score")
+    model = load(arguments.model).for_language(arguments.language)
     if arguments.file:
         from edgesent_cli.file_scoring import score_file
 
-        score_file(arguments, load(arguments.model))
+        score_file(arguments, model)
     else:
-        _answer_texts(arguments, load(arguments.model))
+        _answer_texts(arguments, model)
 
 
 def _answer_texts(arguments: Namespace, model: Model) -> None:

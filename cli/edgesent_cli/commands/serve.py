@@ -1,6 +1,6 @@
 import signal
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from edgesent.agent.loop import Agent
 from edgesent.config import load_config
@@ -12,7 +12,7 @@ def run(arguments: Namespace) -> None:
     serve(arguments, load_classifier)
 
 
-def serve(arguments: Namespace, load: Callable[[str], Model]) -> None:
+def serve(arguments: Namespace, load: Callable[[Sequence[str]], Model]) -> None:
     hangup = getattr(signal, "SIGHUP", None)  # Windows has none
     if hangup:
         signal.signal(hangup, signal.SIG_IGN)

@@ -95,7 +95,7 @@ class BrokerCheck:
 
     def _check_replies(self) -> Iterator[str]:
         """Each is as long as a real reply. It is an error, so nobody can take it for a result."""
-        request, model = wire.Request({"id": self._token}), self._models.default
+        request, model = wire.Request({"id": self._token}), self._models.current
         size = len(wire.encode_reply(request, score(model, ["good"]), model.model_id))
         request.error = RequestError("internal", "this is a test by edgesent doctor")
         payload = wire.encode_reply(request, [], model.model_id).ljust(size)

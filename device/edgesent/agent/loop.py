@@ -43,11 +43,11 @@ _MAX_POOL_KEEPALIVE = 10
 class Agent:
     """`stop` and `reload` are safe from a signal handler or another thread."""
 
-    def __init__(self, config: AgentConfig, *loaders: Callable[[], Model]) -> None:
+    def __init__(self, config: AgentConfig, load: Callable[[], Model] | None = None) -> None:
         self.topics = Topics.of(config.name)
         self.online = threading.Event()
         self._broker = Broker.of(config)
-        self._models = ModelSet(loaders)
+        self._models = ModelSet(load)
         self._health = Health(config, self._models)
         self._features = [*make_features(config, self._models), self._health]
         self._routes: dict[str, list[tuple[Subscription, Feature]]] = defaultdict(list)

@@ -3,32 +3,45 @@
 import logging
 from collections.abc import Callable, Sequence
 
+from edgesent.classifier import Classifier
+from edgesent.errors import ModelError
 from edgesent.model import Model
 
 log = logging.getLogger(__name__)
 
 
 class ModelSet:
-    """The loop announces any change to `models`, so a feature may replace one at any time."""
+    """The loop announces any change to `current`, so a feature may make one at any time."""
 
-    def __init__(self, loaders: Sequence[Callable[[], Model]] = ()) -> None:
-        self._loaders = loaders
-        self.models = [load() for load in loaders]
+    def __init__(self, load: Callable[[], Model] | None = None) -> None:
+        """Without `load` it serves nothing, which is enough to check settings."""
+        self._load = load
+        self._overrides: Sequence[Classifier] = ()
+        self.id = ""
+        self.languages: dict[str, str] = {}
+        if load:
+            self._serve(load(), ())
 
-    @property
-    def id(self) -> str:
-        return ",".join(model.model_id for model in self.models)
-
-    @property
-    def default(self) -> Model:
-        return self.models[0]
+    def override(self, classifiers: Sequence[Classifier]) -> None:
+        """Serve these for their languages, and the configured models for all other languages."""
+        self._serve(self._configured, tuple(classifiers))
 
     def reload(self) -> None:
-        """A model that fails to load stays as it is."""
-        for index, load in enumerate(self._loaders):
-            try:
-                self.models[index] = load()
-            except Exception as error:
-                log.error("%s goes on serving: %s", self.models[index].model_id, error)
-            else:
-                log.info("now serving %s", self.models[index].model_id)
+        """If a model fails to load, all stay as they are."""
+        assert self._load
+        try:
+            self._serve(self._load(), self._overrides)
+        except Exception as error:
+            log.error("%s goes on serving: %s", self.id, error)
+        else:
+            log.info("now serving %s", self.id)
+
+    def _serve(self, configured: Model, overrides: Sequence[Classifier]) -> None:
+        current = configured
+        if overrides:
+            if not isinstance(configured, Classifier):
+                raise ModelError(f"a model file cannot replace a part of {configured.model_id}")
+            current = configured.overridden_by(*overrides)
+        self._configured: Model = configured
+        self.current: Model = current
+        self._overrides, self.id, self.languages = overrides, current.model_id, dict(current.models)

@@ -123,7 +123,8 @@ class Session:
         if pending is None:
             delivery.finish()
             return None
-        pending.delivery, pending.model = delivery, self._models.default
+        pending.delivery = delivery
+        pending.model = self._models.current.for_language(pending.request.language)
         pending.request.error = pending.request.error or error
         if pending.request.error:
             self._reply(pending)

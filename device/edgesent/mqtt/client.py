@@ -61,12 +61,16 @@ class Client:
         while channel := self._take_idle():
             channel.connection.close()
 
-    def ask(self, texts: str | Sequence[str], *, parts: bool = False) -> dict[str, Any]:
+    def ask(
+        self, texts: str | Sequence[str], *, parts: bool = False, language: str | None = None
+    ) -> dict[str, Any]:
         """The reply to one text or a list. The request is sent again while no reply comes."""
         request: dict[str, Any] = {"id": next(self._request_ids)}
         request |= {"text": texts} if isinstance(texts, str) else {"texts": list(texts)}
         if parts:
             request["parts"] = True
+        if language:
+            request["language"] = language
         started, channel = time.monotonic(), self._take_idle()
         failure: BrokerError | None = None
         online: list[str] = []

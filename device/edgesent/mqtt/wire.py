@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import orjson
 
 from edgesent.errors import RequestError
+from edgesent.language_tags import check_language
 from edgesent.limits import MAX_JSON_DEPTH, MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, is_too_deep
 
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ class Request:
     texts: list[Any] = field(default_factory=list)
     is_batch: bool = False
     wants_parts: bool = False
+    language: str | None = None
+    language_field: str = "language"
+    """Where the result has its language, which is elsewhere if `echo` may have one too."""
     error: RequestError | None = None
 
 
@@ -49,6 +53,7 @@ def parse_request(payload: bytes) -> Request:
         if not isinstance(parts := fields.get("parts"), bool | None):
             raise RequestError("bad_request", '"parts" must be true or false')
         request.wants_parts = bool(parts)
+        request.language = check_language(fields.get("language"))
     except RequestError as error:
         request.error = error.with_traceback(None)
     return request
@@ -70,9 +75,13 @@ def encode_reply(
         body = result_body(request.error)
     elif request.is_batch:
         bodies = [result_body(*each) for each in zip_longest(results, parts)]
-        body = {"results": bodies, "model": model_id}
-    elif "error" not in (body := result_body(results[0], *parts)):
-        body["model"] = model_id
+        used = {result.model: 0 for result in results if not isinstance(result, RequestError)}
+        body = {"results": bodies, "model": ",".join(used) or model_id}
+    else:
+        body = result_body(result := results[0], *parts)
+        if not isinstance(result, RequestError):
+            body[request.language_field] = body.pop("language")
+            body["model"] = result.model or model_id
     return orjson.dumps(request.echo | body)
 
 
@@ -85,6 +94,7 @@ def result_body(result: "Result", parts: Sequence["Part"] | None = None) -> dict
         "confidence": scores[result.label],
         "scores": scores,
         "uncertain": result.uncertain,
+        "language": result.language,
     }
     if parts is not None:
         body["parts"] = [

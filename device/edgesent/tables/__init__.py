@@ -16,6 +16,7 @@ TEXT_COLUMNS = {"text", "sentence", "review", "comment", "feedback", "message", 
 TEXT_COLUMNS |= {"body"}
 LABEL_COLUMNS = {"label", "sentiment", "class", "polarity", "target", "category", "rating", "star"}
 RESULT_COLUMNS = {"sentiment": str, "confidence": float, "uncertain": bool, "error": str}
+RESULT_COLUMNS |= {"language": str}
 PARTS_COLUMN = "parts"
 RESULT_PREFIX = "edgesent_"
 """A result column gets this prefix if the file already has a column of its name."""

@@ -81,6 +81,7 @@ class Health(Feature):
         recent = sorted(self._latencies)
         return {
             "model": self._models.id,
+            "languages": self._models.languages,
             "version": __version__,
             "instance": self._instance,
             "pool": self._config.pool,

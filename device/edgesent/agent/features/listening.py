@@ -23,6 +23,7 @@ class Listening(Feature):
         _check(config)
         self._scored = Topics.of(config.name).scored
         self._field, self._keep = config.field, config.keep
+        self._language_field = "edgesent_language" if "language" in config.keep else "language"
         # A persistent session keeps its filters, so other filters need another session.
         digest = hashlib.sha256("\0".join(sorted(config.listen)).encode()).hexdigest()[:6]
         self.subscriptions = [Subscription(each, f"/listen-{digest}") for each in config.listen]
@@ -30,7 +31,10 @@ class Listening(Feature):
     def handle(self, message: Message) -> PendingRequest | None:
         if message.retain or message.topic.startswith(_AGENTS_TOPICS):
             return None
-        request, topic = wire.Request(), f"{self._scored}/{message.topic}"
+        request, topic = (
+            wire.Request(language_field=self._language_field),
+            f"{self._scored}/{message.topic}",
+        )
         try:
             self._fill(request, wire.decode_text(message.payload))
         except RequestError as error:
