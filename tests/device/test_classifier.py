@@ -129,7 +129,7 @@ def test_a_damaged_file_is_refused(classifier, tmp_path, damage):
 
 @pytest.mark.parametrize("model", ["klingon", Path()])
 def test_a_missing_model_lists_the_shipped_ones(model):
-    with pytest.raises(ModelError, match="one of: en, .*zh"):
+    with pytest.raises(ModelError, match=r"one of: en, .*zh"):
         Classifier.load(model)
 
 
