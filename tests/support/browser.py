@@ -1,30 +1,31 @@
-"""Measuring a page's layout in Chromium."""
+"""Chromium, driven by Playwright."""
 
-import json
-import re
+from contextlib import contextmanager
 
-from support.tools import output_of, require
+from playwright.sync_api import sync_playwright
+
+from support.tools import require
 
 SCREEN_HEIGHT = 800
-_WIDTHS = (400, 1100)
-# A report may run no script, so this page holds it in frames and measures those.
-_MEASURING_PAGE = """<!doctype html><body>{frames}<script>
-onload = () => document.body.textContent = JSON.stringify(
-  [...document.querySelectorAll("iframe")].map(({{contentDocument: page}}) => ({expression})))
-</script>"""
+PHONE, LAPTOP = ({"width": width, "height": SCREEN_HEIGHT} for width in (400, 1100))
+
+
+@contextmanager
+def chromium():
+    program = require("chromium", "`sudo apt install chromium`")
+    with sync_playwright() as playwright:
+        # Playwright turns this cache off, but visitors' back buttons have it.
+        yield playwright.chromium.launch(
+            executable_path=program, ignore_default_args=["--disable-back-forward-cache"]
+        )
 
 
 def on_phone_and_laptop(path, expression):
     """The value of a JavaScript expression about the document `page`, on each of two screens."""
-    chromium = require("chromium", "`sudo apt install chromium`")
-    frames = (
-        f"<iframe src={path.name} width={w} height={SCREEN_HEIGHT}></iframe>" for w in _WIDTHS
-    )
-    measuring = path.with_name("measure.html")
-    measuring.write_text(_MEASURING_PAGE.format(frames="".join(frames), expression=expression))
-    shown = output_of(
-        *(chromium, "--headless", "--no-sandbox", "--disable-background-networking"),
-        *(f"--user-data-dir={path.with_name('profile')}", "--allow-file-access-from-files"),
-        *("--dump-dom", measuring.as_uri()),
-    )
-    return json.loads(re.search(r"<body>(.*)</body>", shown)[1])
+    with chromium() as browser:
+        page, values = browser.new_page(), []
+        page.goto(path.as_uri())
+        for screen in (PHONE, LAPTOP):
+            page.set_viewport_size(screen)
+            values.append(page.evaluate(f"(page => ({expression}))(document)"))
+        return values
