@@ -12,7 +12,16 @@ from typing import TextIO, TypeVar
 
 import orjson
 
-_PACKAGE_SUFFIXES = ("", "_bench", "_cli", "_ensemble", "_flash", "_train", "_workflows")
+_PACKAGE_SUFFIXES = (
+    "",
+    "_bench",
+    "_cli",
+    "_console",
+    "_ensemble",
+    "_flash",
+    "_train",
+    "_workflows",
+)
 _LOG_HANDLER = logging.StreamHandler()
 
 Item = TypeVar("Item")

@@ -20,6 +20,7 @@ _EXTRA_BY_MODULE = {
     **dict.fromkeys(("openpyxl", "pyarrow", "xlsxwriter"), "tables"),
     **dict.fromkeys(("onnx", "onnxruntime"), "bench"),
     **dict.fromkeys(("torch", "transformers"), "teach"),
+    **dict.fromkeys(("cheroot", "flask", "jinja2", "segno", "werkzeug"), "console"),
     "amqtt": "demo",
     "pip": "flash",
     **dict.fromkeys(("gensim", "jieba"), "ensemble"),

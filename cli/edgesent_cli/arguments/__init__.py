@@ -3,7 +3,7 @@
 import argparse
 
 from edgesent import __version__
-from edgesent_cli.arguments import agent, bench, classifying, ensemble, flash, training
+from edgesent_cli.arguments import agent, bench, classifying, console, ensemble, flash, training
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -17,6 +17,6 @@ def build_parser() -> argparse.ArgumentParser:
         # With abbreviations, --password would be taken as --password-file.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for group in (classifying, agent, flash, training, bench, ensemble):
+    for group in (classifying, agent, console, flash, training, bench, ensemble):
         group.add_commands(command)
     return parser

@@ -9,11 +9,14 @@ from edgesent_cli.arguments.common import (
     add_predicting,
     add_reading,
 )
+from edgesent_cli.arguments.console import add_port
 
 
 def add_commands(command: AddCommand) -> None:
     demo = command("demo", "run a broker, an agent and some requests on this machine")
     add_model(demo)
+    demo.add_argument("--console", action="store_true", help="run the console, with samples")
+    add_port(demo, None)
 
     predict = command("predict", "label texts, or the rows of a file")
     add_predicting(predict)
