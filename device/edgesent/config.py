@@ -71,6 +71,9 @@ class AgentConfig(CallerConfig):
     keep: tuple[str, ...] = _setting(tuple, "FIELD", "their fields to copy into the result", ())
     home_assistant: bool = _setting(bool, None, "announce the agent to Home Assistant", False)
     health_interval: int = _setting(int, "SECONDS", "how often to publish health", 30)
+    update_key: Path | None = _setting(Path, "FILE", "accept the pushes that this key verifies")
+    state_dir: Path | None = _setting(Path, "DIR", "where to keep pushed models")
+    client_id: str | None = _setting(str, "ID", "the MQTT client id (default: edgesent-NAME)")
 
 
 Config = TypeVar("Config", bound=CallerConfig)

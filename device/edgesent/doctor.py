@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from edgesent.config import AgentConfig
 from edgesent.errors import EdgesentError
+from edgesent.machine import RELEASE_DATE
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.topics import Topics
 
 if TYPE_CHECKING:
     from edgesent.agent.models import ModelSet
 
-_RELEASE_DATE = datetime(2027, 1, 1, tzinfo=UTC)
 _TIME_SYNC = Path("/run/systemd/timesync")
 
 
@@ -40,6 +40,8 @@ def examine(
     name = known.model if known else tuple(model or ())
     loaded = _check("model", lambda: f"{models(name).id} gives the scores it was verified with")
     yield from (loaded, settings, _clock(datetime.now(UTC), bool(known and known.slow_clock)))
+    if known and known.update_key:
+        yield from _updates(known)
     if known and not offline:
         yield from _broker(known, models(name if loaded.state == "ok" else ("en",)))
 
@@ -79,9 +81,26 @@ def _settings(config: AgentConfig | None) -> str | None:
     return f"it will answer on {Topics.of(config.name).request} at {Broker.of(config)}"
 
 
+def _updates(config: AgentConfig) -> Iterator[Finding]:
+    from edgesent.updates.manifest import explain
+    from edgesent.updates.receiver import Receiver
+
+    receiver = Receiver(config)
+    try:
+        selection = receiver.restore()
+    except EdgesentError as error:
+        yield Finding("updates", "FAIL", str(error))
+        return
+    lines = explain(receiver.pushed, receiver.selector.flashed)
+    for line in lines or [f"it accepts pushes with the key {receiver.key.id}, and has none yet"]:
+        yield Finding("updates", "ok", line)
+    for failure in selection.failures:
+        yield Finding("updates", "note", failure)
+
+
 def _clock(now: datetime, slow_clock: bool) -> Finding:
     shown = f"{now:%Y-%m-%d %H:%M} UTC"
-    if now < _RELEASE_DATE:
+    if now < RELEASE_DATE:
         fault = "is in the past"
     elif _TIME_SYNC.is_dir() and not (_TIME_SYNC / "synchronized").exists():
         fault = "has not been set by a time server"

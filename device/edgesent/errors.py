@@ -21,6 +21,10 @@ class BrokerError(EdgesentError):
     """The broker cannot be reached or refuses us, or no agent answers."""
 
 
+class UpdateError(EdgesentError):
+    """A push, or another signed message of a fleet, is refused."""
+
+
 class RequestError(EdgesentError):
     """A text or request cannot be answered. `code` is its error code on the wire."""
 

@@ -1,7 +1,11 @@
 """This computer's name and temperature, and a Raspberry Pi's model and throttling."""
 
 import socket
+from datetime import UTC, datetime
 from pathlib import Path
+
+RELEASE_DATE = datetime(2027, 1, 1, tzinfo=UTC)
+"""A clock that shows an earlier time is wrong."""
 
 _ROOT = Path("/")
 _SERIAL_DIGITS = 6

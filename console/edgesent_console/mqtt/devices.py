@@ -3,7 +3,7 @@
 from typing import Any
 
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.fleet import _describe as describe_agent
+from edgesent.mqtt.fleet import describe_agent
 from edgesent.mqtt.handshake import caller_identity
 from edgesent.mqtt.message import Message
 from edgesent.mqtt.topics import ROOT

@@ -49,6 +49,9 @@ class Feature:
 
     subscriptions: Sequence[Subscription] = ()
 
+    def start(self) -> None:
+        """Called once, before the agent first connects. Checking settings does not call it."""
+
     def handle(self, message: Message) -> PendingRequest | None:
         """Act on a message. Return a request to have its texts scored and its reply published."""
         return None
@@ -64,3 +67,7 @@ class Feature:
     def poll(self) -> Iterable[Message]:
         """What to publish now. This is called several times a second while the agent is online."""
         return ()
+
+    def health(self) -> dict[str, object]:
+        """Its own fields of the health message, which is published again when they change."""
+        return {}

@@ -48,8 +48,10 @@ class Agent:
         self.online = threading.Event()
         self._broker = Broker.of(config)
         self._models = ModelSet(load)
-        self._health = Health(config, self._models)
-        self._features = [*make_features(config, self._models), self._health]
+        self._client_id = config.client_id or self.topics.client_id
+        features = make_features(config, self._models)
+        self._health = Health(config, self._models, features)
+        self._features = [*features, self._health]
         self._routes: dict[str, list[tuple[Subscription, Feature]]] = defaultdict(list)
         for feature in self._features:
             for subscription in feature.subscriptions:
@@ -71,6 +73,8 @@ class Agent:
 
     def run(self) -> None:
         """Raises `ConfigError` if the broker lacks something that the settings need."""
+        for feature in self._features:
+            feature.start()
         # Ready without a broker: systemd must not give up on an agent that started first.
         self._systemd.notify("READY=1")
         while not self._is_stopping:
@@ -93,7 +97,7 @@ class Agent:
             self._shut_down(session)
 
     def _connect(self, cleanup: ExitStack) -> Session:
-        client_id = self.topics.client_id
+        client_id = self._client_id
         subscriptions = [each for feature in self._features for each in feature.subscriptions]
         probed = probe(self._broker, client_id + PUBLISHER, subscriptions)
         if probed.echoes[self.topics.request] is Echo.UNKNOWN:

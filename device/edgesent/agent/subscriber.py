@@ -15,6 +15,7 @@ from enum import Enum, auto
 from edgesent.agent.feature import Feature, Subscription
 from edgesent.mqtt.connection import OVER_QUOTA, Connection
 from edgesent.mqtt.message import Message
+from edgesent.mqtt.topics import UNUSED
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,6 @@ _QUIET_SECONDS = 0.5
 _REPEAT_SECONDS, _RETRY_REFUSED_SECONDS = 2.0, 30.0
 # A broker stops sending when its window of unacknowledged messages is full. Few are smaller.
 _SMALL_WINDOW = 20
-_UNUSED_FILTER = "edgesent/unused"
 _WAITING_TO_WARN, _SECONDS_BETWEEN_WARNINGS = 10_000, 600.0
 
 
@@ -187,7 +187,7 @@ class Subscriber:
         self._repeat_after = time.monotonic() + _REPEAT_SECONDS
         if self._is_resuming:
             # This changes nothing. Its answer shows that the broker has read our acknowledgements.
-            self.connection.unsubscribe(_UNUSED_FILTER)
+            self.connection.unsubscribe(UNUSED)
         else:
             self.connection.subscribe({each.full_filter: 1 for each, _ in self._routes})
 

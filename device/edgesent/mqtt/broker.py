@@ -1,5 +1,7 @@
 """A broker's address, credentials and TLS settings."""
 
+import ipaddress
+import socket
 import ssl
 import time
 from dataclasses import dataclass, field
@@ -10,6 +12,7 @@ from edgesent.errors import ConfigError
 
 _NO_DATE_CHECK = ssl.VerifyFlags(0x200000)  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
+_LOOPBACK_NAMES = {"localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback"}
 _MAX_CREDENTIAL_LENGTH = 65_535
 
 
@@ -74,6 +77,20 @@ class _ExpiryCheckingSocket(ssl.SSLSocket):
                 error = ssl.SSLCertVerificationError()
                 error.verify_code, error.verify_message = 10, "certificate has expired"
                 raise error
+
+
+def is_loopback(host: str) -> bool:
+    """Without a DNS query, whose answer here may differ on another machine."""
+    name = host.rstrip(".")
+    if name in _LOOPBACK_NAMES or name.endswith(".localhost"):
+        return True
+    try:
+        numeric = socket.getaddrinfo(name, None, flags=socket.AI_NUMERICHOST)[0][4][0]
+    except OSError:
+        return False
+    address = ipaddress.ip_address(numeric)
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 def _split_url(url: str) -> tuple[str, str, int, str]:

@@ -9,6 +9,11 @@ from edgesent.machine import default_name
 
 ROOT = "edgesent/"
 ONLINE, OFFLINE = b"online", b"offline"
+UNUSED = f"{ROOT}unused"
+"""Unsubscribing from it changes nothing, and gets an answer from the broker."""
+# A fleet's topics. The id of its update key comes after PUSHES and MODELS.
+PUSHES, MODELS = f"{ROOT}_fleet/push", f"{ROOT}_fleet/model"
+TO_REVOKE, REVOKED = f"{ROOT}_fleet/revoke", f"{ROOT}_fleet/revoked"
 
 _MAX_NAME_LENGTH = 100
 # Brokers disconnect a client that publishes to a topic over their own limits.
@@ -29,6 +34,7 @@ class Topics:
     health: str
     ask: str
     state: str
+    push: str
 
     @property
     def client_id(self) -> str:
@@ -44,7 +50,7 @@ class Topics:
                 f"the name {name[:_MAX_NAME_LENGTH]!r} cannot be part of a topic: "
                 f"use 1 to {_MAX_NAME_LENGTH} printable characters, without /, + or #"
             )
-        leaves = ("request", "reply", "scored", "status", "health", "ask", "state")
+        leaves = ("request", "reply", "scored", "status", "health", "ask", "state", "push")
         return cls(name, *(f"{ROOT}{name}/{leaf}" for leaf in leaves))
 
 

@@ -16,6 +16,10 @@ def make_features(config: AgentConfig, models: ModelSet) -> list[Feature]:
         features.append(Listening(config))
     if config.home_assistant:
         features.append(HomeAssistant(config, models))
+    if config.update_key or config.state_dir:
+        from edgesent.agent.features.updates import Updates  # PyNaCl costs memory
+
+        features.append(Updates(config, models))
     return features
 
 

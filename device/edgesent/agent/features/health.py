@@ -24,8 +24,12 @@ _RECENT_REQUESTS = 1_024
 
 
 class Health(Feature):
-    def __init__(self, config: AgentConfig, models: ModelSet) -> None:
+    def __init__(
+        self, config: AgentConfig, models: ModelSet, features: Iterable[Feature] = ()
+    ) -> None:
         self._config, self._topics, self._models = config, Topics.of(config.name), models
+        self._features = features
+        self._announced_fields: dict[str, object] = {}
         self.subscriptions = [Subscription(self._topics.health, PUBLISHER)]
         self.capabilities = Capabilities()
         self.name_is_taken = False
@@ -68,14 +72,18 @@ class Health(Feature):
                 )
 
     def announce(self) -> Iterable[Message]:
-        self._last_report = time.monotonic()
+        self._last_report, self._announced_fields = time.monotonic(), self._feature_fields()
         return [Message(self._topics.health, orjson.dumps(self._report()), retain=True)]
 
     def poll(self) -> Iterable[Message]:
-        if time.monotonic() >= self._last_report + self._config.health_interval:
+        is_due = time.monotonic() >= self._last_report + self._config.health_interval
+        if is_due or self._feature_fields() != self._announced_fields:
             yield from self.announce()
             if not self.capabilities.retain:  # a new subscriber could not learn it otherwise
                 yield Message(self._topics.status, ONLINE)
+
+    def _feature_fields(self) -> dict[str, object]:
+        return {name: value for each in self._features for name, value in each.health().items()}
 
     def _report(self) -> dict[str, object]:
         recent = sorted(self._latencies)
@@ -97,4 +105,5 @@ class Health(Feature):
             "memory_mib": round(psutil.Process().memory_info().rss / (1 << 20), 1),
             "temperature_c": machine.temperature(),
             "throttling": machine.throttling(),
+            **self._announced_fields,
         }
