@@ -23,6 +23,7 @@ _EXTRA_BY_MODULE = {
     **dict.fromkeys(("cheroot", "flask", "jinja2", "segno", "werkzeug"), "console"),
     "amqtt": "demo",
     "pip": "flash",
+    "cryptography": "fleet",
     **dict.fromkeys(("gensim", "jieba"), "ensemble"),
 }
 _KILLED_BY = 128  # plus the number of the signal, as shells report it

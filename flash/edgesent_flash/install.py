@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -20,12 +21,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FOLDER, BOOT = "edgesent", "boot/firmware"
 MANIFEST, SETTINGS, SECRETS, SECRETS_TAKEN = "manifest.json", "settings", "secrets", "secrets-taken"
 RESULT, RECEIPT, INSTALLED = "result.txt", "receipt", "installed"
-MODEL, CONFIG, SERVICE = "model.tflite", "edgesent.toml", "edgesent.service"
+CONFIG, SERVICE = "edgesent.toml", "edgesent.service"
+MODEL = "model"  # The name of each model file starts with this.
+HUB_SERVICE, CONSOLE_SERVICE = "edgesent-hub.service", "edgesent-console.service"
+LOCAL_NAME, MOSQUITTO = f"{SETTINGS}/local-name", "usr/sbin/mosquitto"
 HOME, CURRENT = "opt/edgesent", "opt/edgesent/current"
 START = f"/{BOOT}/{FOLDER}/start.sh"
 # If Imager adds its own script later, the initramfs (`imager_fixup`) rewrites every /boot/ in
@@ -39,8 +43,10 @@ KERNEL_OPTIONS = (
 
 _PYTHON = "{}.{}".format(*sys.version_info)
 _LIBRARIES = f"lib/python{_PYTHON}/site-packages"
-_UNITS, _COMMAND = "etc/systemd/system", "usr/local/bin/edgesent"
+_UNITS, _WANTS, _COMMAND = "etc/systemd/system", "multi-user.target.wants", "usr/local/bin/edgesent"
+_HUB_SERVICES, _AVAHI = (HUB_SERVICE, CONSOLE_SERVICE), "etc/avahi/avahi-daemon.conf"
 _CONNECTING_SECONDS = 45
+_TRY_AGAIN = 75  # EX_TEMPFAIL
 _LAUNCHER = """#!/bin/sh
 exec "$(dirname "$(readlink -f "$0")")/python" -I -m edgesent_cli "$@"
 """
@@ -54,6 +60,8 @@ ConditionPathExists=/{BOOT}/{FOLDER}/{MANIFEST}
 Type=exec
 ExecStart=/usr/bin/python3 -I /{BOOT}/{FOLDER}/install.py --if-new
 StandardOutput=journal+console
+RestartForceExitStatus={_TRY_AGAIN}
+RestartSec=60
 """
 
 
@@ -82,7 +90,14 @@ class Installer:
         """Only flashing removes the marker, so a boot does not undo a later update over SSH."""
         return (self._payload / INSTALLED).exists() and (self._current / _LIBRARIES).is_dir()
 
-    def run(self) -> bool:
+    def lacks_mosquitto(self) -> bool:
+        if not (self._current / HUB_SERVICE).exists():
+            return False
+        program = self._root / MOSQUITTO
+        # After a power cut, apt may have left the program without its libraries.
+        return not program.exists() or "version" not in _run(program, "-h").stdout
+
+    def run(self, only_mosquitto: bool = False) -> bool:
         import fcntl  # not at the top, since `edgesent flash` imports this file on Windows too
 
         self._home.mkdir(parents=True, exist_ok=True)
@@ -93,7 +108,10 @@ class Installer:
                     self._start_default_target()
                     stack.enter_context(self._writable_boot_partition())
                     self._remove_kernel_options()
-                succeeded, report = True, f"installed: {self._install()}"
+                manifest = json.loads((self._payload / MANIFEST).read_bytes())
+                findings = "" if only_mosquitto else self._install(manifest)
+                findings = self._install_mosquitto() or self._online_findings() or findings
+                succeeded, report = True, f"installed: edgesent {manifest['version']}\n{findings}"
             except Exception as error:  # A Pi without a screen can only report it in the file.
                 state = "The earlier version stays" if self._good.exists() else "No agent runs"
                 succeeded, report = False, f"failed: {error}\n{state}."
@@ -104,14 +122,14 @@ class Installer:
                     _write(self._payload / INSTALLED, b"")
             return succeeded
 
-    def _install(self) -> str:
+    def _install(self, manifest: dict[str, Any]) -> str:
+        """Returns what the doctor finds without the broker."""
         if self._has_overlay():
             raise InstallError(
                 "the overlay file system is on, so an update would be lost at the next boot; "
                 "turn it off in `sudo raspi-config`, reboot, and install again"
             )
         self._take_secrets()
-        manifest = json.loads((self._payload / MANIFEST).read_bytes())
         self._check_payload(manifest)
         earlier = self._good.readlink() if self._good.exists() else None
         if earlier:
@@ -119,8 +137,7 @@ class Installer:
         release = self._home / ("b" if earlier == Path("a") else "a")
         print(f"unpacking edgesent {manifest['version']} into {release}", flush=True)
         self._unpack(manifest, release)
-        doctor = release / "bin/edgesent", "doctor", "--config", release / CONFIG
-        findings = _output(*doctor, "--offline")
+        findings = _output(*_doctor(release), "--offline")
         os.sync()
         try:
             self._switch_to(Path(release.name))
@@ -130,12 +147,41 @@ class Installer:
             raise
         _link(self._good, Path(release.name))
         os.sync()
-        if self._is_booted():  # A first boot takes a while to join the network.
-            deadline = time.monotonic() + _CONNECTING_SECONDS
-            while (online := _run(*doctor)).returncode and time.monotonic() < deadline:
-                time.sleep(5)
-            findings = online.stdout.strip()
-        return f"edgesent {manifest['version']}\n{findings}"
+        return findings
+
+    def _install_mosquitto(self) -> str | None:
+        """What to report if a hub still lacks it."""
+        if not self.lacks_mosquitto():
+            return None
+        cause = "this system is not running"
+        if self._is_booted():
+            quietly = "env", "DEBIAN_FRONTEND=noninteractive"
+            # The clock may be years behind the dates of Debian's index.
+            apt = *quietly, "apt-get", "-qy", "-o", "Acquire::Max-FutureTime=2000000000"
+            _run(*quietly, "dpkg", "--configure", "--pending")
+            _run(*apt, "update")
+            done = _run(*apt, "install", "--no-install-recommends", "mosquitto")
+            cause = done.stderr.strip().rpartition("\n")[2]
+        if self.lacks_mosquitto():
+            is_card = self._payload.is_relative_to(self._root / BOOT)
+            next_try = "It tries again every minute" if is_card else "Run this installer again"
+            return f"waiting: the hub needs the internet once, for Mosquitto ({cause})\n{next_try}."
+        _run("systemctl", "disable", "--now", "mosquitto.service")  # Debian's own is open to all.
+        self._systemctl("restart", HUB_SERVICE)
+        return None
+
+    def _online_findings(self) -> str | None:
+        if not self._is_booted():
+            return None
+        doctor = _doctor(self._current.resolve())
+        deadline = time.monotonic() + _CONNECTING_SECONDS  # A first boot has yet to join a network.
+        while (online := _run(*doctor)).returncode and time.monotonic() < deadline:
+            time.sleep(5)
+        lines = online.stdout.splitlines()
+        for unit in _HUB_SERVICES:
+            if (self._current / unit).exists():
+                lines.append(f"{unit} is {_run('systemctl', 'is-active', unit).stdout.strip()}")
+        return "\n".join(lines)
 
     def _take_secrets(self) -> None:
         """Moves the credentials off the FAT partition, which anyone can read.
@@ -163,7 +209,8 @@ class Installer:
             raise InstallError("this system is not 64-bit ARM; use Raspberry Pi OS Lite (64-bit)")
         if _PYTHON not in manifest["wheels"]:
             raise InstallError(f"this system has Python {_PYTHON}; use Trixie or Bookworm")
-        for name in (f"{_UNITS}/{SERVICE}", _COMMAND):
+        units = [f"{_UNITS}/{unit}" for unit in _HUB_SERVICES if unit in manifest["sha256"]]
+        for name in (f"{_UNITS}/{SERVICE}", _COMMAND, *units):
             if (self._root / name).exists() and not (self._root / name).is_symlink():
                 raise InstallError(f"/{name} is from another install; remove that first")
         ours, theirs = (read_or_empty(folder / RECEIPT) for folder in (self._home, self._payload))
@@ -187,36 +234,60 @@ class Installer:
             mode = 0o700 if name.startswith(SECRETS) else 0o755
             (release / name).parent.mkdir(mode, exist_ok=True)
             shutil.copyfile(source, release / name)
+        if manifest["models"]:  # They may come without settings.
+            _set_line(
+                release / CONFIG, r"^model\s*=.*", f"model = {json.dumps(manifest['models'])}"
+            )
         # The service cannot write bytecode. `doctor` later compiles what it uses of the libraries.
         own = sorted((release / _LIBRARIES).glob("edgesent*"))
         _output(release / "bin/python", "-I", "-m", "compileall", "-q", *own)
 
     def _settings(self, manifest: dict[str, Any]) -> dict[str, Path]:
-        """Each file's source. A payload without settings or a model keeps the device's."""
+        """Each file's source. A payload without settings or models keeps the device's."""
         new = {name: self._payload / name for name in manifest["sha256"]}
         if CONFIG in new:
             files = {name: self._home / name for name in manifest["secrets"]} | new
         elif self._good.exists():
-            old = [*self._current.glob("*"), *self._current.glob("*/*")]
+            replaced = set(self._current.glob(f"{MODEL}*")) if manifest["models"] else set()
+            old = {*self._current.glob("*"), *self._current.glob("*/*")} - replaced
             files = {str(path.relative_to(self._current)): path for path in old} | new
         else:
             raise InstallError("this device has no settings yet; flash with --broker or --config")
-        wanted = (MODEL, CONFIG, SERVICE, f"{SETTINGS}/", f"{SECRETS}/")
+        wanted = (MODEL, CONFIG, SERVICE, *_HUB_SERVICES, f"{SETTINGS}/", f"{SECRETS}/")
         return {name: source for name, source in files.items() if name.startswith(wanted)}
 
     def _switch_to(self, release: Path) -> None:
         _link(self._current, release)
         _link(self._root / _COMMAND, Path("/", CURRENT, "bin/edgesent"))
-        _link(self._root / _UNITS / SERVICE, Path("/", CURRENT, SERVICE))
-        self._enable(SERVICE)
+        units = [unit for unit in (*_HUB_SERVICES, SERVICE) if (self._current / unit).exists()]
+        for unit in units:
+            _link(self._root / _UNITS / unit, Path("/", CURRENT, unit))
+            self._enable(unit)
+        for unit in _HUB_SERVICES:  # The card may have been a hub before.
+            if unit not in units and (self._root / _UNITS / unit).is_symlink():
+                with suppress(InstallError):  # After a reboot, systemd no longer knows it.
+                    self._systemctl("stop", unit)
+                (self._root / _UNITS / _WANTS / unit).unlink(missing_ok=True)
+                (self._root / _UNITS / unit).unlink()
+        self._announce_local_name()
         os.sync()
         self._systemctl("daemon-reload")
+        for unit in units[:-1]:
+            self._systemctl("restart", "--no-block", unit)
         self._systemctl("restart", SERVICE)
 
+    def _announce_local_name(self) -> None:
+        """Avahi answers for the hub's `.local` name. A card that is no hub gives that name up."""
+        settings, name = self._root / _AVAHI, read_or_empty(self._current / LOCAL_NAME).decode()
+        earlier = read_or_empty(self._home / "local-name").decode()
+        if (name or earlier) and settings.exists():
+            line = f"host-name={name}" if name else f"#host-name={earlier}"
+            if _set_line(settings, r"^#?host-name=.*", line):
+                self._systemctl("restart", "--no-block", "avahi-daemon.service")
+            _write(self._home / "local-name", name.encode())
+
     def _enable(self, unit: str) -> bool:
-        return _link(
-            self._root / _UNITS / "multi-user.target.wants" / unit, Path("/", _UNITS, unit)
-        )
+        return _link(self._root / _UNITS / _WANTS / unit, Path("/", _UNITS, unit))
 
     def _has_kernel_options(self) -> bool:
         """Not if Imager's follow ours: they decide this boot, and its script removes them all."""
@@ -302,6 +373,18 @@ def _write(path: Path, contents: bytes) -> None:
     os.sync()
 
 
+def _set_line(path: Path, pattern: str, line: str) -> bool:
+    """Replaces the first line that matches, and returns whether the file had to change."""
+    old = path.read_text("utf-8")
+    new = re.sub(pattern, line, old, count=1, flags=re.MULTILINE)
+    _write(path, new.encode())
+    return new != old
+
+
+def _doctor(release: Path) -> tuple[str | Path, ...]:
+    return release / "bin/edgesent", "doctor", "--config", release / CONFIG
+
+
 def _link(path: Path, target: Path) -> bool:
     """Replaces the link atomically, and returns whether it had to change."""
     if path.is_symlink() and path.readlink() == target:
@@ -339,7 +422,10 @@ def main() -> int:
     if arguments.queue:
         installer.queue()
         return 0
-    return 0 if (arguments.if_new and installer.is_done()) or installer.run() else 1
+    is_done = arguments.if_new and installer.is_done()
+    if (not is_done or installer.lacks_mosquitto()) and not installer.run(only_mosquitto=is_done):
+        return 1
+    return _TRY_AGAIN if installer.lacks_mosquitto() else 0
 
 
 if __name__ == "__main__":

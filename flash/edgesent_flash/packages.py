@@ -14,10 +14,11 @@ from edgesent_flash.wheels import LIBRARIES
 COMMANDS = (
     *("predict", "evaluate", "inspect"),
     *("serve", "ask", "status", "doctor"),
+    *("hub", "console", "digest"),
     *("bench", "report", "soak"),
 )
 # These have data files, and modules that are loaded by name or run as other processes.
-_WHOLE_PACKAGES = ("edgesent", "edgesent_bench")
+_WHOLE_PACKAGES = ("edgesent", "edgesent_bench", "edgesent_console")
 # What a function imports from these is for training, which needs the full install anyway.
 _TRAINING_PACKAGES = {"edgesent_convert", "edgesent_ensemble", "edgesent_train"}
 

@@ -21,18 +21,35 @@ PYTHONS = ("3.11", "3.13")
 # Bookworm; a later one may need a newer libstdc++ than Bookworm has.
 LIBRARIES = {
     "ai_edge_litert": "ai-edge-litert==2.5.1",
+    "_cffi_backend": "cffi==2.1.1",
     "dacite": "dacite==1.9.3",
     "ijson": "ijson==3.6.0",
+    "nacl": "pynacl==1.6.2",
     "numpy": "numpy==2.4.6",
     "orjson": "orjson==3.13.0",
     "paho": "paho-mqtt==2.2.0",
     "psutil": "psutil==7.2.2",
+    # The console's. Every card has them, so that one software update serves hubs too.
+    "blinker": "blinker==1.9.0",
+    "cheroot": "cheroot==11.1.2",
+    "click": "click==8.5.1",
+    "et_xmlfile": "et-xmlfile==2.0.0",
+    "flask": "flask==3.1.3",
+    "itsdangerous": "itsdangerous==2.2.0",
+    "jaraco": "jaraco.functools==4.6.0",
+    "jinja2": "jinja2==3.1.6",
+    "markupsafe": "markupsafe==3.0.4",
+    "more_itertools": "more-itertools==11.2.1",
+    "openpyxl": "openpyxl==3.1.5",
+    "segno": "segno==1.6.6",
+    "werkzeug": "werkzeug==3.1.9",
+    "xlsxwriter": "xlsxwriter==3.3.8",
 }
 _GLIBC_MINORS = range(17, 37)
 
 
 def device_wheels(python: str) -> dict[str, bytes]:
-    """By file name. The wheels' own dependencies are left out, since we never import them."""
+    """By file name. pip adds no dependencies: LiteRT has some that we never import."""
     cache = _cache_folder()
     key = hashlib.sha256(orjson.dumps(LIBRARIES)).hexdigest()[:12]
     index = cache / f"aarch64-{python}-{key}.json"

@@ -84,7 +84,7 @@ def disagreements(edgesent: list[object], scratch: Path, *options: object) -> li
 
 def _try_32_bits(scratch: Path) -> None:
     root = scratch / "armhf"
-    packages = ["libstdc++6", "python3-numpy", "python3-pip", "python3-psutil"]
+    packages = ["libstdc++6", "python3-nacl", "python3-numpy", "python3-pip", "python3-psutil"]
     unpack(root, "bookworm", "armhf", packages)
     libraries = root / "usr/lib/arm-linux-gnueabihf"
     for name in ("blas", "lapack"):  # the links that installing would make
@@ -97,6 +97,7 @@ def _try_32_bits(scratch: Path) -> None:
     run(*pip_install, "--no-deps", _CHECKOUT)
     edgesent: list[object] = [scratch / "venv/bin/python", "-I", "-m", "edgesent_cli"]
     print(run(*edgesent, "doctor"), end="")
+    run(scratch / "venv/bin/python", "-c", "import edgesent.agent.features.updates")
     if differing := disagreements(edgesent, scratch):
         raise SystemExit(f"these texts get other labels: {differing}")
     print("200 texts get this machine's labels, by predict and through Mosquitto")

@@ -19,7 +19,7 @@ def test_the_payload_installs_and_gives_this_machines_labels(cli, mosquitto, tmp
     python = arm_python(tmp_path / "debian", suite, cpu)
     boot = write_boot(tmp_path / "pi/boot/firmware", "plain")
     assert cli("flash", boot, "--broker", mosquitto.url, "--broker-on-pi").status == 0
-    assert sum(map(len, contents_of(boot).values())) <= 80_000_000
+    assert sum(map(len, contents_of(boot).values())) <= 85_000_000
     output_of(python, "-I", boot / "edgesent/install.py", "--root", tmp_path / "pi")
     result = (boot / "edgesent/result.txt").read_text()
     assert result.startswith("installed")

@@ -22,6 +22,7 @@ def out(tmp_path):
 def flash(cli, tmp_path, out):
     def run(model, password):
         (word := tmp_path / "word").write_text(password)
+        model = modelfile.read(model).path  # as a file of the user's own
         login = "--username", "pi", "--password-file", word
         return cli("flash", "--out", out, "--force", "--model", model, *BROKER, *login)
 

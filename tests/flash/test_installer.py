@@ -9,12 +9,13 @@ import subprocess
 
 import pytest
 
-from edgesent import Classifier
-from edgesent.config import AgentConfig
+from edgesent import modelfile
+from edgesent.config import AgentConfig, load_config
 from edgesent_flash import install, payload
 from edgesent_flash.card import apply_plan, plan_folder
 from emulation.imager import write_boot
 from support.cards import BROKER, contents_of, write_stored_card
+from support.fleets import write_model
 from support.tools import output_of
 
 
@@ -35,10 +36,13 @@ class Pi:
         self.current = root / install.CURRENT
 
     def flash(self, model, password=None, folder=None):
+        model = model and str(modelfile.read(model).path)  # as a file of the user's own
         (word := self.root / "word").write_text(password or "")
         config = password and AgentConfig("mqtt://127.0.0.1:1", username="pi", password_file=word)
         folder = folder or self.card
-        apply_plan(plan_folder(folder, payload.make_payload(config, model)), folder)
+        apply_plan(
+            plan_folder(folder, payload.make_payload(config, [model] if model else [])), folder
+        )
         return install.Installer(folder, self.root)
 
     def mount(self, *lines):
@@ -46,7 +50,8 @@ class Pi:
         (self.root / "proc/mounts").write_text("".join(f"{line} 0 0\n" for line in lines))
 
     def state(self):
-        model = Classifier.load(self.current / install.MODEL).file.metadata.name
+        models = load_config({}, self.current / install.CONFIG).model
+        model = ",".join(modelfile.read(each).metadata.name for each in models)
         return model, (self.current / "secrets/password").read_text()
 
     def result(self):
@@ -80,10 +85,10 @@ def test_an_update_without_settings_keeps_the_devices_and_survives_a_reboot(pi):
 def test_a_bad_update_keeps_the_working_version(pi, has_right_hash, cause):
     assert pi.flash("en", "hunter2").run()
     installer = pi.flash("zh", "other")
-    (pi.card / install.MODEL).write_bytes(b"noise")
+    (pi.card / "model.tflite").write_bytes(b"noise")
     if has_right_hash:
         manifest = json.loads((pi.card / install.MANIFEST).read_text())
-        manifest["sha256"][install.MODEL] = payload.digest(b"noise")
+        manifest["sha256"]["model.tflite"] = payload.digest(b"noise")
         (pi.card / install.MANIFEST).write_text(json.dumps(manifest))
     assert not installer.run()
     assert cause in pi.result()
@@ -196,7 +201,7 @@ def test_a_write_protected_boot_partition_is_writable_only_while_installing(pi, 
 @pytest.mark.parametrize("default", [None, "graphical.target", "multi-user.target"])
 def test_the_pi_boots_as_it_used_to_even_if_the_install_fails(pi, commands, default):
     installer = pi.flash("en", "hunter2")
-    (pi.card / install.MODEL).write_bytes(b"noise")
+    (pi.card / "model.tflite").write_bytes(b"noise")
     (line := pi.card.with_name("cmdline.txt")).write_text(f"rootwait {install.KERNEL_OPTIONS}\n")
     installer.queue()
     if default:
@@ -245,3 +250,12 @@ def test_a_card_of_format_1_installs_and_takes_updates(pi, cli):
     fresh = write_boot(pi.root / "fresh", "plain")
     assert [cli("flash", card, *BROKER).status for card in (boot, fresh)] == [0, 0]
     assert contents_of(boot) == contents_of(fresh)
+
+
+def test_several_models_replace_the_devices_and_an_update_without_any_keeps_them(pi, cli):
+    assert pi.flash("zh", "hunter2").run()
+    own = [write_model(pi.root, name, [name]).path for name in ("de", "fr")]
+    for models in (["--model", *own, "en"], []):
+        assert cli("flash", "--out", pi.root / "copied", "--force", *models).status == 0
+        assert install.Installer(pi.root / "copied", pi.root).run()
+        assert pi.state() == ("de,fr,en", "hunter2")

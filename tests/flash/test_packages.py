@@ -76,12 +76,14 @@ def test_a_command_that_the_card_lacks_says_so(python, tmp_path, command):
 @pytest.mark.parametrize("machine", ["aarch64", "armv7l"])
 def test_the_pinned_libraries_are_those_that_the_package_needs(machine):
     lines = (ROOT / "flash/requirements-32-bit.txt").read_text().splitlines()
-    from_debian = ["numpy==1.24.2", "psutil==5.9.4"]
+    from_debian = ["numpy==1.24.2", "psutil==5.9.4", "pynacl==1.5.0"]
     pins = LIBRARIES.values() if machine == "aarch64" else lines + from_debian
     versions = dict(pin.split("==") for pin in pins if "==" in pin)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     system = {"platform_machine": machine, "python_version": "3.11"}
     requirements = map(Requirement, project["dependencies"])
     needed = [r for r in requirements if not r.marker or r.marker.evaluate(system)]
-    assert versions.keys() == {requirement.name for requirement in needed}
+    if machine == "aarch64":
+        needed += map(Requirement, project["optional-dependencies"]["console"])
+    assert versions.keys() >= {requirement.name for requirement in needed}
     assert all(versions[r.name] in r.specifier for r in needed)

@@ -3,7 +3,16 @@
 import argparse
 
 from edgesent import __version__
-from edgesent_cli.arguments import agent, bench, classifying, console, ensemble, flash, training
+from edgesent_cli.arguments import (
+    agent,
+    bench,
+    classifying,
+    console,
+    ensemble,
+    flash,
+    fleet,
+    training,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -17,6 +26,6 @@ def build_parser() -> argparse.ArgumentParser:
         # With abbreviations, --password would be taken as --password-file.
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    for group in (classifying, agent, console, flash, training, bench, ensemble):
+    for group in (classifying, agent, console, flash, fleet, training, bench, ensemble):
         group.add_commands(command)
     return parser

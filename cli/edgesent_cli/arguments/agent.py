@@ -3,6 +3,7 @@
 from edgesent.config import AgentConfig, CallerConfig
 from edgesent_cli.arguments.common import (
     AddCommand,
+    add_fleet,
     add_json,
     add_language,
     add_settings,
@@ -21,6 +22,7 @@ def add_commands(command: AddCommand) -> None:
         "--parts", action="store_true", help="also say where the praise and the complaints are"
     )
     add_language(ask)
+    add_fleet(ask)
     add_settings(ask, CallerConfig)
     ask.add_argument(
         "--timeout",
@@ -38,9 +40,11 @@ def add_commands(command: AddCommand) -> None:
     add_json(ask)
 
     status = command("status", "list the agents on a broker")
+    add_fleet(status)
     add_settings(status, CallerConfig)
     add_json(status)
 
     doctor = command("doctor", "check the runtime, model, settings, clock and broker")
+    add_fleet(doctor)
     add_settings(doctor, AgentConfig)
     doctor.add_argument("--offline", action="store_true", help="do not try the broker")

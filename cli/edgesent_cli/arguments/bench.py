@@ -46,7 +46,7 @@ def add_commands(command: AddCommand) -> None:
         "trials",
         nargs="*",
         metavar="TRIAL",
-        help="restarts, burst, pool, memory, flood, fuzz (default: all)",
+        help="restarts, burst, pool, memory, flood, fuzz (default: these six); push, kills",
     )
     soak.add_argument(
         "--percent",

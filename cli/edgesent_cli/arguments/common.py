@@ -47,6 +47,11 @@ def add_language(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_fleet(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    purpose = "the folder from `edgesent fleet init`, which has the broker and the credentials"
+    parser.add_argument("--fleet", type=Path, required=required, metavar="DIR", help=purpose)
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, one object a line")
 

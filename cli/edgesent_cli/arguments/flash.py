@@ -1,7 +1,7 @@
 """The arguments of `flash`."""
 
 from edgesent.config import AgentConfig
-from edgesent_cli.arguments.common import AddCommand, add_out, add_settings
+from edgesent_cli.arguments.common import AddCommand, add_fleet, add_out, add_settings
 
 
 def add_commands(command: AddCommand) -> None:
@@ -13,5 +13,9 @@ def add_commands(command: AddCommand) -> None:
     flash.add_argument("--dry-run", action="store_true", help="show the plan, and change nothing")
     flash.add_argument(
         "--broker-on-pi", action="store_true", help="allow localhost: you run a broker on the Pi"
+    )
+    add_fleet(flash)
+    flash.add_argument(
+        "--hub", action="store_true", help="this card also runs the fleet's broker and console"
     )
     add_settings(flash, AgentConfig)

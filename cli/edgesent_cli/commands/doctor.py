@@ -23,7 +23,12 @@ def run(arguments: Namespace) -> int:
         return load_config(vars(arguments), _FLASHED)
 
     with mute_native_stderr():
-        findings = list(examine(config, arguments.model, arguments.offline))
+        if arguments.fleet:
+            from edgesent_flash.fleet.checking import examine_fleet
+
+            findings = list(examine_fleet(arguments.fleet, arguments.name, arguments.offline))
+        else:
+            findings = list(examine(config, arguments.model, arguments.offline))
     for subject, state, message in findings:
         print(f"{state:<6}{subject:<10}{printable(message)}")
     return any(finding.state == "FAIL" for finding in findings)

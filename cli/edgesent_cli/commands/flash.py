@@ -1,7 +1,7 @@
 import re
 import shlex
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from edgesent.config import AgentConfig, load_config
 from edgesent.errors import EdgesentError
 from edgesent.files import check_not_replaced
 from edgesent_cli.console import printable
+from edgesent_cli.settings import load_settings
 from edgesent_cli.shared import check_out, load_classifier
 from edgesent_flash.card import Plan, apply_plan, free_bytes, plan_card, plan_folder
 from edgesent_flash.hooks import check_system
@@ -23,15 +24,40 @@ _AFTER_BOOT = f"It installs at the next boot, and writes the outcome to {FOLDER}
 def run(arguments: Namespace) -> None:
     if not (arguments.target or arguments.out):
         raise EdgesentError("name the card's boot partition or an image, or a folder with --out")
-    config = _config(arguments)
-    if config and not arguments.broker_on_pi:
+    if arguments.fleet:
+        _flash_for_fleet(arguments)
+    elif arguments.hub:
+        raise EdgesentError(
+            "a hub belongs to a fleet; make one with `fleet init`, and give --fleet"
+        )
+    else:
+        _flash(arguments, _config(arguments), {})
+
+
+def _flash_for_fleet(arguments: Namespace) -> None:
+    from edgesent_flash.fleet.cards import device_settings, fleet_files
+    from edgesent_flash.fleet.folder import Fleet
+
+    if not arguments.name or arguments.broker:
+        raise EdgesentError("with --fleet, give each card a --name of its own, and no --broker")
+    fleet = Fleet(arguments.fleet)
+    with fleet.transaction(commit=not arguments.dry_run):
+        settings, notes = device_settings(fleet, arguments.name, arguments.hub)
+        config = load_settings(arguments, settings)
+        files, more_notes = fleet_files(fleet, config, arguments.hub)
+        _flash(arguments, config, files, notes + more_notes)
+
+
+def _flash(
+    arguments: Namespace, config: AgentConfig | None, more: Files, notes: Sequence[str] = ()
+) -> None:
+    if config and not (arguments.broker_on_pi or arguments.hub):
         check_broker_is_remote(config)
-    model = next(iter((config.model if config else arguments.model) or ()), None)
-    model = "en" if model == "auto" else model
-    model_id = load_classifier(model).model_id if model else "the device's own"
+    models = (config.model if config else arguments.model) or ()
+    model_id = load_classifier(models).model_id if models else "the device's own"
 
     def payload() -> Files:
-        return make_payload(config, model)
+        return make_payload(config, models, more)
 
     # On Windows, E: alone means that drive's current folder, not its root.
     target = arguments.target and Path(re.sub(r"^(\w:)$", r"\1/", arguments.target))
@@ -39,12 +65,14 @@ def run(arguments: Namespace) -> None:
         plan, advice = _to_image(arguments, target, payload)
     else:
         files = [value for value in astuple(config) if isinstance(value, Path)] if config else []
-        inputs = [Path(path) for path in (model, arguments.config, *files) if path]
+        inputs = [Path(path) for path in (*models, arguments.config, *files) if path]
         plan, advice = _to_folder(arguments, target, payload, inputs)
     settings = (
         f"{config.broker}, as {config.name or 'its own name'}" if config else "the device's own"
     )
     print(printable(f"model: {model_id}; broker: {settings}"))
+    for note in notes:
+        print(printable(note))
     _print_plan(plan, arguments.dry_run)
     print("Nothing was changed." if arguments.dry_run else advice)
 

@@ -4,18 +4,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edgesent.errors import EdgesentError
+from edgesent_bench.soak import pushes
 from edgesent_bench.soak.trials import TRIALS, Setup
 from edgesent_cli.console import print_json
 
 
 def run(arguments: Namespace) -> None:
-    if unknown := set(arguments.trials) - TRIALS.keys():
-        raise EdgesentError(f"there is no trial {min(unknown)!r}, only {', '.join(TRIALS)}")
+    trials = TRIALS | pushes.TRIALS
+    if unknown := set(arguments.trials) - trials.keys():
+        raise EdgesentError(f"there is no trial {min(unknown)!r}, only {', '.join(trials)}")
     failed = []
     for name in arguments.trials or TRIALS:
         started = time.monotonic()
         with TemporaryDirectory() as folder:
-            figures = TRIALS[name](Setup(Path(folder), arguments.model, arguments.percent))
+            figures = trials[name](Setup(Path(folder), arguments.model, arguments.percent))
         figures["seconds"] = round(time.monotonic() - started)
         if not figures["passed"]:
             failed.append(name)

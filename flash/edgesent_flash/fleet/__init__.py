@@ -1,0 +1,1 @@
+"""The operator's side of a fleet: its folder, its certificates, its hub, and pushes."""
