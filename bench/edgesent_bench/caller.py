@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import islice
 
 from edgesent.config import CallerConfig
@@ -18,8 +19,9 @@ _MAX_UNCONFIRMED = 64
 
 
 class Caller:
-    def __init__(self, url: str, topics: Topics) -> None:
-        self._broker, self._topics = Broker.of(CallerConfig(url, protocol="5")), topics
+    def __init__(self, broker: str | CallerConfig, *agents: Topics) -> None:
+        config = CallerConfig(broker) if isinstance(broker, str) else broker
+        self._broker, self._agents = Broker.of(replace(config, protocol="5")), agents
         self._connection = self._connect()
 
     def close(self) -> None:
@@ -58,9 +60,9 @@ class Caller:
 
     def _connect(self) -> Connection:
         connection = connect(
-            self._broker, Identity(f"caller-{self._topics.name}", keep_session=True)
+            self._broker, Identity(f"caller-{self._agents[0].name}", keep_session=True)
         )
-        connection.subscribe({f"{self._topics.reply}/#": 1})
+        connection.subscribe({f"{agent.reply}/#": 1 for agent in self._agents})
         connection.wait_until(lambda: connection.is_subscribed)
         return connection
 

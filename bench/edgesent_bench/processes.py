@@ -16,6 +16,7 @@ import psutil
 
 from edgesent.errors import EdgesentError
 
+EDGESENT = [sys.executable, "-m", "edgesent_cli"]
 LOOPBACK = "127.0.0.1"
 MOSQUITTO_HINT = "`sudo apt install mosquitto mosquitto-clients`, or `brew install mosquitto`"
 
@@ -128,7 +129,7 @@ class AgentProcess(Process):
         name: str = "kiosk",
         variables: Mapping[str, str] | None = None,
     ) -> None:
-        serve = [sys.executable, "-m", "edgesent_cli", "serve", "--broker", url, "--name", name]
+        serve = [*EDGESENT, "serve", "--broker", url, "--name", name]
         super().__init__([*serve, *options], folder / f"{name}.log", variables)
 
     def wait_online(self, times: int = 1) -> None:
