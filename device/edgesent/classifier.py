@@ -4,22 +4,34 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from edgesent import modelfile
 from edgesent.language_tags import check_language
-from edgesent.languages import MAX_CHARACTERS, Identifier
+from edgesent.languages import MAX_CHARACTERS, UNITS_PER_NAT, Candidate, Identifier
 from edgesent.model import Model
 from edgesent.modelfile import ModelFile
 from edgesent.prediction import Part, Prediction
 from edgesent.scorer import Scorer
 from edgesent.tokenizer import Tokenizer, Tokens, split_words
 
-# How far a language may trail the likeliest, in nats, and still be possible, or be a close call.
-_POSSIBLE, _CLOSE = 3.0, 0.75
+_CLOSE = UNITS_PER_NAT  # over a third as likely
 
 _Name = str | os.PathLike[str]
 _Encoded = tuple[Scorer, list[Tokens]]
+
+
+class _Reading(NamedTuple):
+    gap: int
+    scorer: Scorer
+    tokens: list[Tokens]
+
+    def disputes(self, other: "_Reading") -> bool:
+        """Whether it is sure of another label. A model of other labels answers another question."""
+        if self.scorer.labels != other.scorer.labels:
+            return False
+        own, others = (each.scorer._predict_one(each.tokens) for each in (self, other))
+        return own.label != others.label and not own.uncertain
 
 
 class Classifier(Model):
@@ -80,31 +92,29 @@ class Classifier(Model):
 
     def _encode(self, text: str) -> _Encoded:
         if self._identifier is None:
-            return self._first, self._first.encode(text)
-        words = split_words(text[:MAX_CHARACTERS])
-        (gap, language), *rivals = self._identifier.rank(words)
+            return self._first, self._first._encode(text)
+        words = split_words(start := text[:MAX_CHARACTERS])
+        candidates = self._identifier.candidates(start, words)
+        language, gap = candidates[0]
+        if len(candidates) > 1 and not gap:
+            return self._choose(text, words, candidates)
         scorer = self._guessers[self.models[language]] if gap else self._scorers[language]
-        if gap or rivals[0][0] > _POSSIBLE:
-            return scorer, scorer.encode(text, words)
-        return self._choose(text, words, [(gap, language), *rivals])
+        return scorer, scorer._encode(text, words)
 
-    def _choose(self, text: str, words: list[str], ranking: list[tuple[float, str]]) -> _Encoded:
-        """The likeliest model that can read it, with doubt if a close rival reads it otherwise."""
-        readings: dict[str, tuple[float, Scorer, list[Tokens]]] = {}
-        for gap, language in ranking:
-            scorer = self._scorers[language]
-            if gap <= _POSSIBLE and scorer.model_id not in readings:
-                readings[scorer.model_id] = gap, scorer, scorer.encode(text, words)
-        readable = [each for each in readings.values() if any(t.readable for t in each[2])]
-        (lead, scorer, encoded), *rivals = readable or list(readings.values())[:1]
-        close = [
-            (s, e) for gap, s, e in rivals if gap - lead <= _CLOSE and s.labels == scorer.labels
-        ]
-        if close:
-            own, *others = self._predict([(scorer, encoded), *close])
-            if any(other.label != own.label and not other.uncertain for other in others):
-                encoded = [Tokens(tokens.ids, readable=False) for tokens in encoded]
-        return scorer, encoded
+    def _choose(self, text: str, words: list[str], candidates: list[Candidate]) -> _Encoded:
+        """The likeliest model that can read the text. It doubts if a close rival disagrees."""
+        readings: dict[str, _Reading] = {}
+        for language, gap in candidates:
+            if (scorer := self._scorers[language]).model_id not in readings:
+                readings[scorer.model_id] = _Reading(gap, scorer, scorer._encode(text, words))
+        readable = [each for each in readings.values() if each.tokens[0].readable]
+        best, *rivals = readable or [next(iter(readings.values()))]
+        if any(rival.gap - best.gap <= _CLOSE and rival.disputes(best) for rival in rivals):
+            return best.scorer, [Tokens(ids, readable=False) for ids, _ in best.tokens]
+        return best.scorer, best.tokens
+
+    def _predict_one(self, encoded: _Encoded) -> Prediction:
+        return encoded[0]._predict_one(encoded[1])
 
     def _predict(self, encoded: list[_Encoded]) -> Iterator[Prediction]:
         groups: dict[Scorer, list[list[Tokens]]] = defaultdict(list)

@@ -1,17 +1,20 @@
 """Language identification, by naive Bayes on word frequencies.
 
-A word gives each language a score, the log of how much likelier it is there than as a stray
-foreign word. A word that the table lacks is scored by its character trigrams.
+A word gives each language a score: the log of how much likelier it is in that language than as a
+stray foreign word. A word that the table lacks is scored by its character trigrams.
 `recipes/language_table.py` makes the table.
 """
 
+import re
 import struct
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import repeat
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -20,21 +23,25 @@ from edgesent.tokenizer import split_words
 
 TABLE = Path(__file__).with_name("models") / "languages.npz"
 UNDETERMINED = "und"
-"""BCP 47's code, for the languages that the table lacks."""
+"""BCP 47's code, for all the languages that the table lacks."""
 UNKNOWN_WORD = "<>"
 UNITS_PER_NAT = 4
 MAX_CHARACTERS = 600
+"""Only this much of a text counts. That also keeps every sum within its 16 bits."""
 
-# With these limits, no sum overflows its 16 bits.
-_MAX_WORDS, _MAX_LETTERS = 100, 24
-# Log priors. The first of the expected languages is at 0.
-_NOT_FIRST, _NOT_EXPECTED = 1 * UNITS_PER_NAT, 4 * UNITS_PER_NAT
-_DECISIVE_LEAD = 7 * UNITS_PER_NAT
+_MAX_LETTERS = 24
+_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
+_REPEATED = re.compile(r"(.)\1{2,}")
+# Log priors, against the languages that are not expected.
+_FIRST, _EXPECTED = 5 * UNITS_PER_NAT, 3 * UNITS_PER_NAT
+_MAX_GAP, _DECISIVE_LEAD = 3 * UNITS_PER_NAT, 8 * UNITS_PER_NAT
+_FEW_WORDS = 5
+_TOP_BIT = 0x8000
 _MIN_SHARE = 0.15
 
 
-def word_key(word: str) -> int:
-    return crc32(word.encode())
+def key_of(feature: str) -> int:
+    return crc32(feature.encode())
 
 
 def subwords(word: str) -> list[str]:
@@ -43,19 +50,24 @@ def subwords(word: str) -> list[str]:
     return [marked[:2], *(f"#{marked[at : at + 3]}" for at in range(len(marked) - 2))]
 
 
+def accents(text: str) -> list[str]:
+    """The accented letters, which `split_words` makes plain."""
+    return [f"^{letter}" for letter in _ACCENTED.findall(text.lower())]
+
+
 class Table:
-    """Scores by word. All the languages' scores are packed in one integer, and so add at once."""
+    """A feature's scores are packed in one integer, 16 bits for each language, to add at once."""
 
     def __init__(self, path: Path) -> None:
         with np.load(path) as stored:
             self.languages: list[str] = stored["languages"].tolist()
             self.shipped: list[str] = stored["shipped"].tolist()
             self._keys = stored["key_gaps"].cumsum(dtype=np.uint32).data
-            self._rows = stored["rows"].data
-            self._scores = stored["scores"].astype("<u2").tobytes()
+            self._near_codes, self._far_codes = (codes.data for codes in stored["codes"])
+            self._codebook = [int.from_bytes(r, "little") for r in stored["codebook"].astype("<u2")]
             common = stored["common"].tobytes().decode().split()
         self._format = struct.Struct(f"<{len(self.languages)}H")
-        self.common = {word: self._find(word) for word in common}
+        self.common = {word: self.find(word) or 0 for word in common}
 
     def pack(self, scores: Iterable[int]) -> int:
         return int.from_bytes(self._format.pack(*scores), "little")
@@ -63,22 +75,37 @@ class Table:
     def unpack(self, packed: int) -> tuple[int, ...]:
         return self._format.unpack(packed.to_bytes(self._format.size, "little"))
 
-    def score(self, word: str) -> int:
-        if not word[0].isalpha():
-            return 0
-        return self._find(word) or sum(map(self._find, [UNKNOWN_WORD, *subwords(word)]))
-
-    def _find(self, word: str) -> int:
-        at = bisect_left(self._keys, key := word_key(word), 0, len(self._keys) - 1)
+    def find(self, feature: str) -> int | None:
+        at = bisect_left(self._keys, key := key_of(feature), 0, len(self._keys) - 1)
         if self._keys[at] != key:
-            return 0
-        start = self._rows[at] * self._format.size
-        return int.from_bytes(self._scores[start : start + self._format.size], "little")
+            return None
+        return self._codebook[self._near_codes[at]] + self._codebook[self._far_codes[at]]
+
+    def total(self, features: Iterable[str]) -> int:
+        return sum(filter(None, map(self.find, features)))
+
+    def score(self, word: str) -> int:
+        if (scores := self.find(word)) is not None:
+            return scores
+        if (plain := _REPEATED.sub(r"\1", word)) != word:  # "soooo"
+            return self.score(plain)
+        initial, *trigrams = subwords(word)
+        script = self.find(initial) or self.total([UNKNOWN_WORD])
+        return script + self.total([UNKNOWN_WORD, *trigrams])
 
 
 @cache
 def table() -> Table:
     return Table(TABLE)
+
+
+class Candidate(NamedTuple):
+    language: str
+    gap: int
+    """By how many units it trails the likeliest of all languages, expected or not."""
+
+
+_Contest = tuple[list[Candidate], int, int]
 
 
 class Identifier:
@@ -87,25 +114,54 @@ class Identifier:
     def __init__(self, expected: Sequence[str]) -> None:
         self._table = known = table()
         columns = {language: at for at, language in enumerate(known.languages)}
-        self._expected = {code: columns.get(code, columns[UNDETERMINED]) for code in expected}
-        priors = dict.fromkeys(self._expected.values(), _NOT_EXPECTED - _NOT_FIRST)
-        priors[self._expected[expected[0]]] = _NOT_EXPECTED
+        self._columns = {code: columns.get(code, columns[UNDETERMINED]) for code in expected}
+        priors = dict.fromkeys(self._columns.values(), _EXPECTED)
+        priors[self._columns[expected[0]]] = _FIRST
         self._priors = known.pack(priors.get(at, 0) for at in columns.values())
+        self._ones = known.pack(1 for _ in columns)
+        self._top_bits = self._ones * _TOP_BIT
+        self._decisive, self._clear = self._contests(_DECISIVE_LEAD), self._contests(_MAX_GAP + 1)
 
-    def scores(self, words: Sequence[str]) -> tuple[int, ...]:
-        """A log posterior for each of the table's languages. Rare words count only if needed."""
-        known, words = self._table, words[:_MAX_WORDS]
-        total = sum(map(known.common.get, words, repeat(0)), self._priors)
-        *_, second, best = sorted(scores := known.unpack(total))
-        if best - second >= _DECISIVE_LEAD:
-            return scores
-        return known.unpack(total + sum(known.score(w) for w in words if w not in known.common))
+    def candidates(self, text: str, words: Sequence[str]) -> list[Candidate]:
+        """The likeliest of the expected languages, then any others that are nearly as likely."""
+        if len(words) > _FEW_WORDS:  # the commonest words are quick to find, and mostly suffice
+            total = sum(map(self._table.common.get, words, repeat(0)), self._priors)
+            if winner := self._winner(total, self._decisive):
+                return winner
+        total = self._total(text, words)
+        if winner := self._winner(total, self._clear):
+            return winner
+        best = max(scores := self._table.unpack(total))
+        gaps = [Candidate(code, best - scores[at]) for code, at in self._columns.items()]
+        first, *others = sorted(gaps, key=attrgetter("gap"))
+        return [first, *(each for each in others if each.gap <= _MAX_GAP)]
 
-    def rank(self, words: Sequence[str]) -> list[tuple[float, str]]:
-        """The expected languages, each with the nats by which it trails the likeliest of all."""
-        best = max(scores := self.scores(words))
-        gaps = [((best - scores[at]) / UNITS_PER_NAT, code) for code, at in self._expected.items()]
-        return sorted(gaps, key=lambda pair: pair[0])
+    def likeliest(self, text: str, words: Sequence[str]) -> str:
+        """Of all the table's languages."""
+        scores = self._table.unpack(self._total(text, words))
+        return self._table.languages[scores.index(max(scores))]
+
+    def _total(self, text: str, words: Sequence[str]) -> int:
+        """A log posterior for each language, packed."""
+        known, total = self._table, self._priors
+        for word in words:
+            if word[0].isalpha():
+                total += known.common.get(word) or known.score(word)
+        return total if text.isascii() else total + known.total(set(accents(text)))
+
+    def _contests(self, lead: int) -> list[_Contest]:
+        return [
+            ([Candidate(code, 0)], 16 * at, self._top_bits - lead * (self._ones - (1 << 16 * at)))
+            for code, at in self._columns.items()
+        ]
+
+    def _winner(self, total: int, contests: list[_Contest]) -> list[Candidate] | None:
+        """SIMD within a register: a language that comes within the lead loses its top bit."""
+        for winner, shift, start in contests:
+            margins = start + (total >> shift & 0xFFFF) * self._ones - total
+            if margins & self._top_bits == self._top_bits:
+                return winner
+        return None
 
 
 @cache
@@ -115,11 +171,9 @@ def _identifier() -> Identifier:
 
 def identify(text: str) -> str | None:
     """The code of the text's likeliest language, or None if it has no letters."""
-    words = split_words(text[:MAX_CHARACTERS])
-    if not any(word[0].isalpha() for word in words):
-        return None
-    scores = _identifier().scores(words)
-    return table().languages[scores.index(max(scores))]
+    words = split_words(text := text[:MAX_CHARACTERS])
+    has_letters = any(word[0].isalpha() for word in words)
+    return _identifier().likeliest(text, words) if has_letters else None
 
 
 def main_languages(texts: Iterable[str]) -> list[str]:
@@ -129,8 +183,8 @@ def main_languages(texts: Iterable[str]) -> list[str]:
     return main or [UNDETERMINED]
 
 
-def vocabulary_languages(pieces: Sequence[str]) -> list[str]:
-    """The one language that a tokenizer's whole words are most like."""
-    words = [piece for piece in pieces if piece.isalpha() and (len(piece) > 2 or piece > "\u2e80")]
-    sample = words[:: len(words) // _MAX_WORDS + 1]
-    return main_languages([" ".join(sample)])
+def vocabulary_language(pieces: Sequence[str]) -> str:
+    """The language of a tokenizer's whole words, by the vote of ten samples."""
+    words = [piece for piece in pieces if piece.isalpha() and len(piece.encode()) > 2]
+    step = max(len(words) // 20, 1)
+    return main_languages(" ".join(words[start::step]) for start in range(min(step, 10)))[0]

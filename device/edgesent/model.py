@@ -43,6 +43,10 @@ class Model(ABC):
     def _predict(self, encoded: list[Any]) -> Iterable[Prediction]:
         """A prediction for each of one or more encoded texts."""
 
+    def _predict_one(self, encoded: Any) -> Prediction:
+        (prediction,) = self._predict([encoded])
+        return prediction
+
     def for_language(self, language: str | None) -> "Model":
         """The model that answers if the caller states this language."""
         check_language(language)
@@ -50,8 +54,7 @@ class Model(ABC):
 
     def predict(self, text: str, language: str | None = None) -> Prediction:
         model = self if language is None else self.for_language(language)
-        (prediction,) = model._predict([model._encode(check_text(text))])
-        return prediction
+        return model._predict_one(model._encode(check_text(text)))
 
     def predict_many(self, texts: Iterable[str], language: str | None = None) -> list[Prediction]:
         """Predictions in order. The error for a bad text names its index."""

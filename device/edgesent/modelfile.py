@@ -16,7 +16,7 @@ import orjson
 
 from edgesent.errors import ModelError
 from edgesent.formats import Document, migrate
-from edgesent.languages import vocabulary_languages
+from edgesent.languages import vocabulary_language
 
 FORMAT_VERSION = 2
 AUTO = "auto"
@@ -170,7 +170,7 @@ def _shipped_languages() -> dict[str, Path]:
 
 
 def _add_languages(stored: Document) -> Document:
-    return stored | {"languages": vocabulary_languages(stored["tokenizer"]["pieces"])}
+    return stored | {"languages": [vocabulary_language(stored["tokenizer"]["pieces"])]}
 
 
 def _checksum(body: bytes) -> bytes:

@@ -60,8 +60,11 @@ class Scorer(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._contents, self._path, self.language)
 
-    def encode(self, text: str, words: list[str] | None = None) -> list[Tokens]:
-        """One passage, unless the text is long and the model can say that it is mixed."""
+    def _encode(self, text: str, words: list[str] | None = None) -> list[Tokens]:
+        """One passage, unless the text is long and the model can say that it is mixed.
+
+        `words` saves splitting a short text again.
+        """
         if len(text) <= MAX_SHORT_CHARACTERS:
             return [self.tokenizer.encode_words(words) if words else self.tokenizer.encode(text)]
         texts = [text] if self._columns is None else [span.of(text) for span in passages(text)]
@@ -72,8 +75,10 @@ class Scorer(Model):
             )
         return encoded
 
-    def _encode(self, text: str) -> list[Tokens]:
-        return self.encode(text)
+    def _predict_one(self, encoded: list[Tokens]) -> Prediction:
+        if len(encoded) > 1:
+            return next(self._predict([encoded]))
+        return self._prediction(self._engine.score(encoded[0].ids), encoded[0].readable)
 
     def _predict(self, encoded: list[list[Tokens]]) -> Iterator[Prediction]:
         rows = iter(self._engine.score_many([tokens.ids for text in encoded for tokens in text]))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from edgesent.errors import ModelError
+from edgesent.vocabulary import index_of
 
 # Stored with every vocabulary. A change to how text is split needs a new name beside this one.
 RULES = "wordpiece-1"
@@ -104,13 +105,21 @@ class Tokens(NamedTuple):
 
 class Tokenizer:
     def __init__(self, pieces: Sequence[str]) -> None:
-        self.pieces = pieces
-        self._ids = {piece: index for index, piece in enumerate(pieces)}
+        self._pieces = "\n".join(pieces).encode()
+        self._find = index_of(pieces)
         self._longest_piece = max(map(len, pieces))
-        self._meaningful = [carries_meaning(piece) for piece in pieces]
+        self._meaningful = bytes(map(carries_meaning, pieces))
+
+    @property
+    def pieces(self) -> list[str]:
+        """A new list each time, since a device should not hold one."""
+        return self._pieces.decode().split("\n")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, (self.pieces,)  # another process hashes strings differently
 
     def describe(self) -> dict[str, Any]:
-        return {"rules": RULES, "pieces": list(self.pieces)}
+        return {"rules": RULES, "pieces": self.pieces}
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> "Tokenizer":
@@ -124,7 +133,7 @@ class Tokenizer:
     def encode_words(self, words: list[str]) -> Tokens:
         ids = []
         known_margin = 0
-        whole_word, meaningful = self._ids.get, self._meaningful
+        whole_word, meaningful = self._find, self._meaningful
         for word in words:
             if index := whole_word(word):
                 ids.append(index)
@@ -144,14 +153,14 @@ class Tokenizer:
         if len(word) > MAX_WORD_LENGTH or not _ELONGATION.search(word):
             return word
         forms = (_ELONGATION.sub(letters, word) for letters in (r"\1\1", r"\1"))
-        return next((form for form in forms if len(form) > 1 and form in self._ids), word)
+        return next((form for form in forms if len(form) > 1 and self._find(form)), word)
 
     def _split_into_pieces(self, word: str) -> list[int]:
         """Greedy longest-match-first, as in BERT's WordPiece."""
         if len(word) > MAX_WORD_LENGTH:
             return [UNKNOWN]
         ids = []
-        find, prefix = self._ids.get, ""
+        find, prefix = self._find, ""
         while word:
             for end in range(min(len(word), self._longest_piece), 0, -1):
                 if index := find(prefix + word[:end]):
