@@ -1,6 +1,7 @@
 """A Debian system that stands in for Raspberry Pi OS Lite, with a broker and a caller inside."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -68,11 +69,10 @@ system_info: {distro: debian}
 """
 
 
-def build_guest(root: Path, suite: str) -> Path:
+def build_guest(root: Path, suite: str, more_packages: Sequence[str] = ()) -> Path:
     has_cloud_init = suite == "trixie"
-    unpack(
-        root, suite, "arm64", _PACKAGES.split() + ["cloud-init", "netcat-openbsd"] * has_cloud_init
-    )
+    cloud_init = ["cloud-init", "netcat-openbsd"] * has_cloud_init
+    unpack(root, suite, "arm64", [*_PACKAGES.split(), *cloud_init, *more_packages])
     files = _FILES | ({"etc/cloud/cloud.cfg": _CLOUD_INIT} if has_cloud_init else {})
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -51,7 +51,7 @@ def write_image(image: Path, boot: Path, boot_mib: int = 256, root: Path | None 
         file.truncate(BOOT_OFFSET + boot_bytes + root_bytes)
     fat = f"{image}@@{BOOT_OFFSET}"
     run("mformat", "-i", fat, "-F", "-T", boot_bytes // 512, "-v", "BOOTFS", "::")
-    run("mcopy", "-i", fat, *boot.iterdir(), "::")
+    run("mcopy", "-s", "-i", fat, *boot.iterdir(), "::")
     if root:
         run("mke2fs", "-qFt", "ext4", "-E", f"offset={parts[1][1]}", "-d", root, image, "2G")
     return image

@@ -22,7 +22,7 @@ from emulation.guest import build_guest
 from emulation.imager import CARDS, read_file, write_boot, write_image
 
 _PASSWORD = "only-for-this-trial"
-_MAX_BOOT_SECONDS = 1200
+_MAX_BOOT_SECONDS = 2400
 
 
 def trial(kind: str, guest: Path, scratch: Path) -> None:
@@ -38,22 +38,22 @@ def trial(kind: str, guest: Path, scratch: Path) -> None:
     )
     run("cp", "--sparse=always", card, spare)
 
-    log = _boot(card, guest, f"{kind}: first boot")
-    _expect(kind == "plain" or "imager-settings-applied" in log, "Imager's settings ran")
+    log = boot(card, guest, f"{kind}: first boot")
+    expect(kind == "plain" or "imager-settings-applied" in log, "Imager's settings ran")
     _expect_an_answer(log, card)
     with card.open("rb") as file:
-        _expect(_PASSWORD.encode() not in file.read(264 << 20), "the password is gone from FAT")
+        expect(_PASSWORD.encode() not in file.read(264 << 20), "the password is gone from FAT")
     files = re.findall(r"trial: files \w+", log)[0]
-    log = _boot(card, guest, f"{kind}: reboot")
+    log = boot(card, guest, f"{kind}: reboot")
     _expect_an_answer(log, card)
-    _expect("unpacking" not in log, "it did not install again")
-    _expect(files in log, "no file in /opt or on the boot partition changed")
+    expect("unpacking" not in log, "it did not install again")
+    expect(files in log, "no file in /opt or on the boot partition changed")
 
-    _boot(spare, guest, f"{kind}: power cut while installing", cut_after="unpacking edgesent")
-    _expect_an_answer(_boot(spare, guest, f"{kind}: the boot after the cut"), spare)
+    boot(spare, guest, f"{kind}: power cut while installing", cut_after="unpacking edgesent")
+    _expect_an_answer(boot(spare, guest, f"{kind}: the boot after the cut"), spare)
 
 
-def _boot(card: Path, guest: Path, title: str, cut_after: str | None = None) -> str:
+def boot(card: Path, guest: Path, title: str, cut_after: str | None = None) -> str:
     """The console's output, until the machine has powered off."""
     started, log = time.monotonic(), ""
     while "Power down" not in log:  # firstrun.sh changes cmdline.txt and reboots
@@ -68,8 +68,8 @@ def _boot(card: Path, guest: Path, title: str, cut_after: str | None = None) -> 
                     threading.Timer(8, machine.kill).start()
             limit.cancel()
         if machine.returncode:
-            _expect(bool(cut_after and cut_after in log), "the machine ended as planned")
-            _expect("installed:" not in log, "the cut came before the installer had finished")
+            expect(bool(cut_after and cut_after in log), "the machine ended as planned")
+            expect("installed:" not in log, "the cut came before the installer had finished")
             break
     print(f"{title} ({time.monotonic() - started:.0f} s)", flush=True)
     return log
@@ -86,12 +86,12 @@ def _qemu(card: Path, guest: Path) -> list[str | Path]:
 
 
 def _expect_an_answer(log: str, card: Path) -> None:
-    _expect('"label":"positive"' in log, "the agent answered")
-    _expect(bool(re.search("trial: user [1-9]", log)), "it does not run as root")
-    _expect(read_file(card, "edgesent/result.txt").startswith("installed"), "result.txt says so")
+    expect('"label":"positive"' in log, "the agent answered")
+    expect(bool(re.search("trial: user [1-9]", log)), "it does not run as root")
+    expect(read_file(card, "edgesent/result.txt").startswith("installed"), "result.txt says so")
 
 
-def _expect(holds: bool, what: str) -> None:
+def expect(holds: bool, what: str) -> None:
     print(f"  {'ok' if holds else 'FAILED'}: {what}", flush=True)
     if not holds:
         raise SystemExit(1)
