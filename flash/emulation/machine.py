@@ -22,7 +22,7 @@ from emulation.guest import build_guest
 from emulation.imager import CARDS, read_file, write_boot, write_image
 
 _PASSWORD = "only-for-this-trial"
-_MAX_BOOT_SECONDS = 2400
+_MAX_BOOT_SECONDS = 3600
 
 
 def trial(kind: str, guest: Path, scratch: Path) -> None:
@@ -78,7 +78,9 @@ def boot(card: Path, guest: Path, title: str, cut_after: str | None = None) -> s
 def _qemu(card: Path, guest: Path) -> list[str | Path]:
     return [
         *("qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a53", "-m", "512", "-nic", "none"),
-        *("-nographic", "-no-reboot", "-rtc", "base=2025-06-01", "-device", "virtio-rng-pci"),
+        *("-nographic", "-no-reboot", "-device", "virtio-rng-pci"),
+        # Its time passes with its instructions, so a busy host makes no timeout expire.
+        *("-icount", "shift=0", "-rtc", "base=2025-06-01,clock=vm"),
         *("-drive", f"file={card},format=raw,if=virtio"),
         *("-kernel", next(guest.glob("boot/vmlinuz-*")), "-initrd", guest / "boot/initrd"),
         *("-append", f"{read_file(card, 'cmdline.txt').strip()} quiet"),

@@ -1,18 +1,17 @@
 """The doctor's checks of a fleet, from the operator's computer."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from edgesent.doctor import Finding
 from edgesent.errors import EdgesentError
-from edgesent_flash.fleet.folder import Fleet
+from edgesent_flash.fleet.folder import Fleet, is_private
 from edgesent_flash.fleet.operator import devices_of, watching
 
 
 def examine_fleet(folder: Path, name: str | None, offline: bool) -> Iterator[Finding]:
     fleet = Fleet(folder)
-    if os.name == "posix" and fleet.folder.stat().st_mode & 0o077:
+    if not is_private(folder):
         yield Finding("fleet", "FAIL", f"others may read its keys; run: chmod 700 {fleet.folder}")
     else:
         yield Finding("fleet", "ok", f"{fleet.folder}, with the update key {fleet.key.id}")

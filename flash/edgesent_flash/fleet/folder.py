@@ -1,7 +1,8 @@
 """The fleet folder. Each fact has a file of its own, so two copies can be joined by copying."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +99,11 @@ class Fleet:
                 self.write(name, earlier)
 
 
+def is_private(folder: Path) -> bool:
+    """Windows has no modes. There, a user's own folders are private."""
+    return os.name != "posix" or not folder.stat().st_mode & 0o077
+
+
 def write_private(path: Path, contents: bytes) -> None:
     path.parent.mkdir(0o700, exist_ok=True)
     with atomic_file(path, private=True) as file:
@@ -116,6 +122,11 @@ def write_private_folder(folder: Path, files: dict[str, bytes], force: bool = Fa
             f"{folder} exists; choose another folder{', or add --force' * is_earlier}"
         )
     folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o700)
+    with suppress(PermissionError):
+        folder.chmod(0o700)
+    if not is_private(folder):
+        raise ConfigError(
+            f"{folder} cannot be made private, as on a FAT disk; choose another place"
+        )
     for name, contents in (files | {".gitignore": b"*\n"}).items():
         write_private(folder / name, contents)
