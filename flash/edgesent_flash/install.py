@@ -166,7 +166,7 @@ class Installer:
             is_card = self._payload.is_relative_to(self._root / BOOT)
             next_try = "It tries again every minute" if is_card else "Run this installer again"
             return f"waiting: the hub needs the internet once, for Mosquitto ({cause})\n{next_try}."
-        _run("systemctl", "disable", "--now", "mosquitto.service")  # Debian's own is open to all.
+        _run("systemctl", "disable", "--now", "mosquitto.service")  # The hub has its own unit.
         self._systemctl("restart", HUB_SERVICE)
         return None
 

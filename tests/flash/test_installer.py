@@ -259,3 +259,18 @@ def test_several_models_replace_the_devices_and_an_update_without_any_keeps_them
         assert cli("flash", "--out", pi.root / "copied", "--force", *models).status == 0
         assert install.Installer(pi.root / "copied", pi.root).run()
         assert pi.state() == ("de,fr,en", "hunter2")
+
+
+def test_a_hubs_card_of_format_2_installs_and_stays_a_hub_after_an_update(pi):
+    write_stored_card(pi.card.parent, 2)
+    assert install.Installer(pi.card, pi.root).run(), pi.result()
+    before = contents_of(pi.current)
+    assert pi.flash(None, folder=pi.root / "copied").run()
+    after = contents_of(pi.current)
+    for name in (
+        install.HUB_SERVICE,
+        install.CONFIG,
+        "model.tflite.entry",
+        "secrets/hub-server.pem",
+    ):
+        assert after[name] == before[name]

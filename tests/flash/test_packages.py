@@ -83,7 +83,6 @@ def test_the_pinned_libraries_are_those_that_the_package_needs(machine):
     system = {"platform_machine": machine, "python_version": "3.11"}
     requirements = map(Requirement, project["dependencies"])
     needed = [r for r in requirements if not r.marker or r.marker.evaluate(system)]
-    if machine == "aarch64":
-        needed += map(Requirement, project["optional-dependencies"]["console"])
+    needed += map(Requirement, project["optional-dependencies"]["console"])
     assert versions.keys() >= {requirement.name for requirement in needed}
     assert all(versions[r.name] in r.specifier for r in needed)

@@ -93,11 +93,10 @@ def test_revoking_ends_a_connection_and_no_old_copy_takes_it_back(cafe, hub, kee
     other.folder = shutil.copytree(cafe.folder, tmp_path / "copy")
     lost, kept, caller = cafe.device("lost"), cafe.device("kept"), cafe.issue("node-red")
     with running(lost):
-        pass
-    line = keep(closing(connect(Broker.of(lost), Identity("thief"))))
-    other("fleet", "revoke", "lost")  # This copy has never seen that certificate.
-    with pytest.raises(BrokerError):
-        received(line)
+        line = keep(closing(connect(Broker.of(lost), Identity("thief"))))
+        other("fleet", "revoke", "lost")  # This copy has never seen that certificate.
+        with pytest.raises(BrokerError):
+            received(line)
     cafe("fleet", "revoke", "node-red")
     assert cafe.health("lost") is None
     assert cafe("fleet", "list").out.split()[2:] == (
