@@ -6,6 +6,7 @@ from edgesent import modelfile
 from edgesent.examples import Examples
 
 BUNDLED_MODELS = Path(__file__).with_name("models")
+TEXT_FILES = {path.stem: path for path in Path(__file__).with_name("texts").glob("*.txt")}
 
 
 def bundled_models() -> dict[str, Path]:
@@ -15,5 +16,4 @@ def bundled_models() -> dict[str, Path]:
 
 
 def bundled_texts(language: str) -> Examples:
-    path = Path(__file__).with_name("texts") / f"{language}.txt"
-    return Examples(path.read_text("utf-8").splitlines())
+    return Examples(TEXT_FILES[language].read_text("utf-8").splitlines())

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from edgesent import EdgesentError, modelfile
+from edgesent import Classifier, EdgesentError, modelfile
 from edgesent_bench.bundled import bundled_models
 from edgesent_bench.records import EnglishRecord, PaperRecord, load_record
+from edgesent_bench.reports.findings import findings
 from edgesent_bench.results.benchmark import Benchmark
 from edgesent_bench.timing.accuracy import score
 from edgesent_bench.timing.candidates import Candidate
 from edgesent_workflows.benchmarking import bench
 from recipes import speed_tables
+from support.corpora import write_json_lines
 from support.tools import output_of
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -36,7 +38,7 @@ def test_the_bundled_models_are_those_on_record():
 
 
 def test_the_recorded_benchmark_is_of_the_shipped_model():
-    assert load_record(Benchmark, "x86").results[0].model == modelfile.read("en").id
+    assert modelfile.read("en").id in {r.model for r in load_record(Benchmark, "x86").results}
 
 
 def test_the_docs_show_the_recorded_benchmark():
@@ -84,6 +86,21 @@ def test_a_script_needs_no_main_guard_and_is_told_of_seen_data(tmp_path):
     assert output_of(sys.executable, script) == "120 True\n"
 
 
+def test_the_default_classifier_is_measured_on_each_rows_language(tmp_path):
+    rows = {
+        "The staff was wonderful": 1,
+        "This is terrible": 0,
+        "服务很好，非常满意": 1,
+        "太差了": 0,
+    }
+    data = write_json_lines(tmp_path / "rows.jsonl", [{"text": t, "label": rows[t]} for t in rows])
+    run = bench("auto", data=data, rounds=1, without=["peers", "lengths", "cold-start", "mqtt"])
+    (result,) = run.results
+    assert (result.model, result.accuracy) == (Classifier.load().model_id, 1)
+    assert (result.lengths, result.cold_start_ms, run.mqtt) == ([], None, None)
+    assert findings(run)[0].title.startswith("auto on ")
+
+
 @pytest.mark.usefixtures("mosquitto")
 def test_models_and_peers_are_measured_in_one_run(cli, model_files, run_folder, reviews, tmp_path):
     out = tmp_path / "result.json"
@@ -96,9 +113,9 @@ def test_models_and_peers_are_measured_in_one_run(cli, model_files, run_folder, 
     report = json.loads(out.read_text())
     assert (report["format"], report["texts"]) == (2, 100)
     routes = {result["route"] for result in report["results"]}
-    assert routes == {"edgesent", "onnxruntime", "stock", "fasttext"}
+    assert routes == {"edgesent", "onnxruntime", "stock", "fasttext", "vader"}
     for result in report["results"]:
-        assert result["accuracy"] >= 0.95
+        assert result["accuracy"] >= (0.7 if result["route"] == "vader" else 0.95)
         assert not result["may_have_seen_data"]
         assert 0 < result["tokenizing"]["p50_us"] < result["p50_us"] <= result["p99_us"]
         assert result["name"] in done.out

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from edgesent import EdgesentError, modelfile
+from edgesent.examples import Examples
 from edgesent.metrics import softmax
-from edgesent_bench.peers import onnxruntime_export, stock_export
+from edgesent_bench.peers import onnxruntime_export, stock_export, vader
 from edgesent_bench.peers.onnxruntime import session_for
 from edgesent_convert.unpacking import weights_of
 from edgesent_train.network import Network
@@ -16,9 +17,16 @@ def test_the_onnx_peer_computes_the_same_network(tmp_path, window):
     weights = random_weights((9, 6, 3), labels=3, window=window)
     onnxruntime_export.write(weights, tmp_path / "peer.onnx")
     session, network = session_for(tmp_path / "peer.onnx"), Network.from_weights(weights)
-    for ids in ([4], [4, 8, 15, 16, 23, 42, 7]):
-        logits = session.run(None, {"ids": np.array(ids)[:, None]})[0]
-        np.testing.assert_allclose(logits, network.logits([ids]), atol=0.05)
+    for batch in ([[4]], [[4, 8, 15, 16, 23, 42, 7], [9, 3, 11, 5, 30, 2, 18]]):
+        logits = session.run(None, {"ids": np.array(batch).T})[0]
+        np.testing.assert_allclose(logits, network.logits(batch), atol=0.05)
+
+
+def test_vader_gives_its_three_labels(tmp_path):
+    peer = vader.make(Examples(), tmp_path)
+    predictor, texts = peer.load(), ["not good at all", "the bus leaves at six", "lovely :)"]
+    assert list(map(predictor.label, texts)) == ["negative", "neutral", "positive"]
+    assert [np.argmax(predictor.scores(text)) for text in texts] == [0, 1, 2]
 
 
 @pytest.mark.parametrize("model", ["en", "float32"])

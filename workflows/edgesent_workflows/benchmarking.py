@@ -2,24 +2,29 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from edgesent.classifier import Classifier
 from edgesent.errors import EdgesentError
 from edgesent.examples import Examples
+from edgesent.modelfile import AUTO
+from edgesent.prediction import Prediction
 from edgesent.tables import ReadOptions
-from edgesent_bench.bundled import bundled_models, bundled_texts
+from edgesent_bench.bundled import TEXT_FILES, bundled_models, bundled_texts
 from edgesent_bench.peers.preparing import REQUIREMENTS, installed_peers, prepare_peers
 from edgesent_bench.results.benchmark import Benchmark
 from edgesent_bench.timing.candidates import Candidate
-from edgesent_bench.timing.run import run_benchmark
+from edgesent_bench.timing.run import OPTIONAL_PARTS, run_benchmark
 from edgesent_train.sources import load_splits, rows_to_report
 
 log = logging.getLogger(__name__)
 
 _Path = str | os.PathLike[str]
+_OPTIONAL = ("peers", *REQUIREMENTS, *OPTIONAL_PARTS)
 
 
 def bench(
@@ -33,18 +38,20 @@ def bench(
     """`models` are names or paths, and by default the bundled ones. See docs/benchmark.md."""
     if rounds < 1:
         raise EdgesentError(f"rounds must be 1 or more, and is {rounds}")
-    if not set(without) <= {"peers", *REQUIREMENTS}:
-        raise EdgesentError(f"`without` takes a list of: peers, {', '.join(REQUIREMENTS)}")
-    candidates = [Candidate.of_model(model) for model in models or bundled_models()]
+    if not set(without) <= set(_OPTIONAL):
+        raise EdgesentError(f"`without` takes a list of: {', '.join(_OPTIONAL)}")
+    candidates = [Candidate.of_model(model) for model in models or (AUTO, *bundled_models())]
     test, training = _load(os.fspath(data), options) if data else (Examples(), Examples())
     if test and not models:
-        candidates = [model for model in candidates if model.reads(test.texts)] or candidates
+        language = _commonest_language(test.texts)
+        candidates = [model for model in candidates if language in model.languages] or candidates
     with TemporaryDirectory() as scratch:
         routes = [route for route in installed_peers() if route not in without]
         if "peers" not in without and (routes or peer_run):
             candidates = _with_peers(candidates, routes, peer_run, training, Path(scratch))
-        entries = [(each, test) for each in candidates] if test else _with_texts(candidates)
-        result = run_benchmark(entries, Path(data).name if data else None, rounds, Path(scratch))
+        entries = [(each, test) if test else _with_texts(each) for each in candidates]
+        name = Path(data).name if data else None
+        result = run_benchmark(entries, name, rounds, Path(scratch), without)
     for at, candidate in enumerate(candidates):
         # A folder or a hub dataset has a test split, but a file is scored whole.
         if data and Path(data).is_file() and candidate.training_data == result.data:
@@ -59,16 +66,23 @@ def _load(data: str, options: ReadOptions | None) -> tuple[Examples, Examples]:
     return test, Examples() if splits.get("train", test) is test else splits["train"]
 
 
+def _commonest_language(texts: list[str]) -> str | None:
+    results = Classifier.load().predict_each(texts[:: len(texts) // 200 + 1])
+    languages = Counter(r.language if isinstance(r, Prediction) else None for r in results)
+    return languages.most_common(1)[0][0]
+
+
 def _with_peers(
     models: list[Candidate], routes: list[str], run: _Path | None, training: Examples, scratch: Path
 ) -> list[Candidate]:
-    """Peers run the weights of the first model and of a reference, which joins the models."""
+    """Peers run the weights of the first model file and of a reference, which joins the models."""
     log.info("preparing the peers: %s", ", ".join(routes) or "none, without the bench extra")
     reference = Candidate.of_model(_convert(Path(run), scratch) if run else "trapezoid")
     name = reference.description.name
     if not any(model.description.name == name for model in models):
         models = [*models, reference]
-    sources = [reference] if models[0].description.name == name else [models[0], reference]
+    first = next(model for model in models if not model.description.is_default)
+    sources = [reference] if first.description.name == name else [first, reference]
     return models + prepare_peers(routes, sources, training, scratch)
 
 
@@ -82,14 +96,8 @@ def _convert(folder: Path, scratch: Path) -> Path:
     return export(run, scratch / "reference.tflite", name=folder.resolve().name).path
 
 
-def _with_texts(candidates: list[Candidate]) -> list[tuple[Candidate, Examples]]:
-    """A model that reads Chinese gets Chinese texts, and so do the peers that run its weights."""
-    chinese = bundled_texts("zh").texts
-    readers = {c.description.model for c in candidates if c.description.model and c.reads(chinese)}
-    entries = []
-    for candidate in candidates:
-        about = candidate.description
-        language = "zh" if (about.model or about.weights_of) in readers else "en"
-        described = replace(candidate, description=replace(about, language=language))
-        entries.append((described, bundled_texts(language)))
-    return entries
+def _with_texts(candidate: Candidate) -> tuple[Candidate, Examples]:
+    """Texts in the first of its languages that has bundled ones, or else in English."""
+    language = next(filter(TEXT_FILES.__contains__, candidate.languages), "en")
+    description = replace(candidate.description, language=language)
+    return replace(candidate, description=description), bundled_texts(language)

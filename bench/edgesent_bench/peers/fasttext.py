@@ -42,7 +42,12 @@ def load(peer: Candidate) -> Predictor:
         by_label = dict(zip(*model.predict(_words(text), k=-1), strict=True))
         return [float(by_label.get(f"{_PREFIX}{at}", 0)) for at in range(len(peer.labels))]
 
-    return Predictor(lambda text: answer(model, text), scores, _words)
+    return Predictor(
+        lambda text: answer(model, text),
+        scores,
+        _words,
+        lambda texts: model.predict(list(map(_words, texts))),
+    )
 
 
 def answer(model: Any, text: str) -> int:

@@ -1,5 +1,7 @@
 """The fastest peer: our weights on ONNX Runtime's int8 LSTM operator."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +19,14 @@ def session_for(path: Path) -> Any:
 
 
 def load(peer: Candidate) -> Predictor:
-    run = session_for(peer.path).run
-    return predictor(
-        peer,
-        edgesent_tokenizer(peer),
-        lambda ids: run(None, {"ids": np.array(ids, np.int64)[:, None]})[0],
-    )
+    run, encode = session_for(peer.path).run, edgesent_tokenizer(peer)
+
+    def logits(sequences: list[list[int]]) -> Any:
+        return run(None, {"ids": np.array(sequences, np.int64).T})[0]
+
+    def label_batch(texts: Sequence[str]) -> list[Any]:
+        """Texts of one length run together, so no work goes on padding."""
+        by_length = groupby(sorted((encode(text).ids for text in texts), key=len), len)
+        return [logits(list(sequences)).argmax(axis=1) for _, sequences in by_length]
+
+    return predictor(peer, encode, lambda ids: logits([ids]))._replace(label_batch=label_batch)

@@ -24,7 +24,6 @@ def write(weights: Weights, path: Path) -> None:
         "embedding": weights.embedding,
         "join": np.array([0, 0, -1], np.int64),
         "padding": np.array([0, 0, 0, size - 1, 0, 0], np.int64),
-        "flat": np.array([1, -1], np.int64),
         "head_kernel": np.pad(weights.head_kernel, [(0, 0), (zero_columns, 0)]),
         "head_bias": np.pad(weights.head_bias, (zero_columns, 0)),
     }
@@ -49,13 +48,14 @@ def write(weights: Weights, path: Path) -> None:
             joined = f"x{at + 1}" if size == 1 else f"j{at}"
             nodes.append(helper.make_node("Reshape", [f"t{at}", "join"], [joined]))
             nodes += _window_means(joined, f"x{at + 1}", size) if size > 1 else []
-    nodes.append(helper.make_node("Reshape", ["last", "flat"], ["features"]))
+    nodes.append(helper.make_node("Transpose", ["last"], ["by_text"], perm=[1, 0, 2]))
+    nodes.append(helper.make_node("Flatten", ["by_text"], ["features"]))
     nodes.append(helper.make_node("Gemm", ["features", "head_kernel", "head_bias"], ["logits"]))
     graph = helper.make_graph(
         nodes,
         "bilstm",
-        [helper.make_tensor_value_info("ids", TensorProto.INT64, ["tokens", 1])],
-        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "labels"])],
+        [helper.make_tensor_value_info("ids", TensorProto.INT64, ["tokens", "texts"])],
+        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["texts", "labels"])],
         [numpy_helper.from_array(values, name) for name, values in constants.items()],
     )
     opsets = [helper.make_opsetid("", _OPSET)]

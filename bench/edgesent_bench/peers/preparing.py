@@ -21,6 +21,7 @@ REQUIREMENTS = {
     "onnxruntime": ("onnx", "onnxruntime"),
     "stock": ("onnxruntime", "tensorflow"),
     "fasttext": ("fasttext",),
+    "vader": ("vaderSentiment",),
     "distilbert": ("onnx", "onnxruntime", "torch", "transformers"),
 }
 _SAME_WEIGHTS = {"onnxruntime": "ONNX Runtime int8", "stock": "stock conversion"}
@@ -62,4 +63,4 @@ def _with_weights_of(model: Candidate, route: str, folder: Path) -> Candidate:
         multiply_adds=model.description.multiply_adds,
         weights_of=file.id,
     )
-    return Candidate(description, path, model.labels, reads_long_texts=route != "stock")
+    return Candidate(description, path, model.labels, route != "stock", languages=model.languages)

@@ -30,8 +30,8 @@ def findings(result: Benchmark | EnsembleResult) -> list[Finding]:
 
 def _pairs(run: Benchmark) -> list[tuple[Measurement, Measurement]]:
     """The user's first model against their others, or the next one. Then the bundled pairs."""
-    first, *others = sorted(run.models, key=lambda model: model.bundled_as is not None)
-    others = [model for model in others if model.language == first.language]
+    first, *others = sorted(run.models, key=lambda m: (m.bundled_as is not None, m.is_default))
+    others = [m for m in others if m.language == first.language and not m.is_default]
     rivals = [model for model in others if not model.bundled_as] or others[:1]
     pairs = [
         (rival, first) if _is_trapezoid_and_normal(rival, first) else (first, rival)

@@ -44,7 +44,7 @@ def _point(result: Measurement, x: float) -> Point:
     label = result.bundled_as or result.name
     for long, short in _ABBREVIATIONS.items():
         label = label.replace(long, short)
-    colour = BLUE if (result.bundled_as or "").startswith(("en", "zh")) else GREEN
+    colour = BLUE if (result.bundled_as or "").startswith(("auto", "en", "multi", "zh")) else GREEN
     return Point(
         x,
         100 * (result.accuracy or 0),

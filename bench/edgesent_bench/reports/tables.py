@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import mean
+from statistics import mean, median
 from typing import NamedTuple
 
 from edgesent.metrics import Estimate
@@ -106,7 +106,7 @@ def _times(run: Benchmark) -> TextTable:
     slowdown = max(result.mean_us / mean(result.compared_us) for result in run.results)
     busy = (
         f"Other programs kept this computer busy, so these times are up to {slowdown:.1f} times "
-        "those of an idle one. The comparison of two models uses processor time instead."
+        "those of an idle one. Comparisons of models use processor time instead."
     )
     return TextTable("Text to label, in µs", head, rows, [busy] * (slowdown > _BUSY_SLOWDOWN))
 
@@ -144,15 +144,19 @@ def _mqtt(mqtt: MqttTiming | None) -> TextTable:
 def _ratios(run: Benchmark) -> TextTable:
     def ratios() -> Iterator[tuple[str, float]]:
         first, name = run.results[0], run.results[0].short_name
-        paper = next((r for r in run.results if r.bundled_as == "trapezoid"), None)
-        peers = {r.weights_of: r for r in run.results if r.route == "onnxruntime"}
-        if paper and (peer := peers.get(paper.model)):
-            against = "speed against the paper's trapezoid in ONNX Runtime"
-            if first is not paper:
-                yield f"{name}: {against}", peer.mean_us / first.mean_us
-            if first.batched_us:
-                yield f"{name}, batched: {against}", peer.mean_us / first.batched_us
-            yield f"{paper.short_name}: {against}", peer.mean_us / paper.mean_us
+        bundled = {r.bundled_as: r for r in run.models}
+        paper = bundled.get("trapezoid")
+        for peer in run.results:
+            if peer.route == "vader":
+                yield from _speedups(first, peer, peer.name)
+            elif peer.route == "onnxruntime" and paper and peer.weights_of == paper.model:
+                against = "the paper's trapezoid in ONNX Runtime"
+                yield from _speedups(first, peer, against)
+                if first is not paper:  # the same weights on the two runtimes
+                    yield next(_speedups(paper, peer, against))
+        if first.is_default and (english := bundled.get("en")):
+            routing = median(first.compared_us) / median(english.compared_us)
+            yield f"{name}: time against en, which chooses no language", routing
         if run.mqtt:
             agent, echo = run.mqtt.agent, run.mqtt.echo
             round_trip = agent.round_trip.p50_us / echo.round_trip.p50_us
@@ -164,6 +168,15 @@ def _ratios(run: Benchmark) -> TextTable:
             yield f"{name}: cold start against importing numpy and the interpreter", cold_start
 
     return TextTable("Side by side", ["", "ratio"], [[what, f"{r:.2f}x"] for what, r in ratios()])
+
+
+def _speedups(model: Measurement, peer: Measurement, against: str) -> Iterator[tuple[str, float]]:
+    name, peer_us = model.short_name, median(peer.compared_us)
+    yield f"{name}: speed against {against}", peer_us / median(model.compared_us)
+    if batched_us := model.batched_processor_us or model.batched_us:
+        yield f"{name}, batched: speed against {against}", peer_us / batched_us
+        if peer.batched_processor_us:
+            yield f"both batched: speed against {against}", peer.batched_processor_us / batched_us
 
 
 def _accuracy_cell(accuracy: float | None, interval: tuple[float, float] | None) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from edgesent.modelfile import AUTO
+
 FORMAT_VERSION = 2
 EDGESENT = "edgesent"
 
@@ -41,6 +43,11 @@ class Description:
     def short_name(self) -> str:
         return self.bundled_as or self.model or self.name
 
+    @property
+    def is_default(self) -> bool:
+        """Whether it is `Classifier.load()`, which chooses a shipped model for each text."""
+        return self.bundled_as == AUTO
+
 
 @dataclass(frozen=True, kw_only=True)
 class Score:
@@ -78,6 +85,7 @@ class Timing:
     tokenizing: Percentiles | None
     inference: Percentiles | None
     batched_us: float | None
+    batched_processor_us: float | None = None
     resident_mib: float
     peak_mib: float | None
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from edgesent import modelfile
 from edgesent.classifier import Classifier
-from edgesent.tokenizer import Tokenizer
+from edgesent.modelfile import AUTO
 from edgesent_bench.bundled import bundled_models
 from edgesent_bench.results.benchmark import EDGESENT, Description, Parameters
 
@@ -33,10 +33,13 @@ class Candidate:
     """Empty if it learned from no real data, so that only its speed means something."""
     reads_long_texts: bool = True
     training_data: str | None = None
+    languages: tuple[str, ...] = ("en",)
 
     @classmethod
     def of_model(cls, model: str | os.PathLike[str]) -> Self:
-        """A bundled model by its name, or any model by its path."""
+        """The default classifier as "auto", a bundled model by its name, or any by its path."""
+        if model == AUTO:
+            return cls._of_default()
         bundled = bundled_models()
         file = modelfile.read(bundled.get(model, model) if isinstance(model, str) else model)
         facts = file.describe()
@@ -49,24 +52,39 @@ class Candidate:
             held_out=facts["held_out"],
             **{key: facts[key] for key in _COPIED_KEYS},
         )
-        return cls(description, file.path, tuple(facts["labels"]), True, facts["data"]["name"])
+        labels, languages = tuple(facts["labels"]), tuple(facts["languages"])
+        return cls(description, file.path, labels, True, facts["data"]["name"], languages)
+
+    @classmethod
+    def _of_default(cls) -> Self:
+        default, files = Classifier.load(), modelfile.shipped_models().values()
+        size = sum(path.stat().st_size for path in files)
+        description = Description(
+            name=AUTO, route=EDGESENT, bytes=size, model=default.model_id, bundled_as=AUTO
+        )
+        return cls(description, Path(), default.labels, languages=default.languages)
+
+    @property
+    def source(self) -> str | Path:
+        """What `Classifier.load` and `--model` take."""
+        return AUTO if self.description.is_default else self.path
 
     def load(self) -> Predictor:
         if (route := self.description.route) != EDGESENT:
             predictor: Predictor = import_module(f"edgesent_bench.peers.{route}").load(self)
             return predictor
-        classifier = Classifier.load(self.path)
+        classifier = Classifier.load(self.source)
+
+        def scores(text: str) -> list[float]:
+            by_label = classifier.predict(text).scores  # one language's model may lack a label
+            return [by_label.get(label, 0.0) for label in self.labels]
+
         return Predictor(
             lambda text: classifier.predict(text).label,
-            lambda text: list(classifier.predict(text).scores.values()),
+            scores,
             classifier.tokenizer.encode,
             classifier.predict_many,
         )
-
-    def reads(self, texts: Sequence[str]) -> bool:
-        """Whether most of the texts are in this model's language."""
-        encode = Tokenizer.from_description(modelfile.read(self.path).metadata.tokenizer).encode
-        return sum(encode(text).readable for text in texts[:200]) > len(texts[:200]) / 2
 
 
 def _multiply_adds(model: dict[str, Any]) -> int:

@@ -14,7 +14,7 @@ _IMPORTS = f"import numpy, {Interpreter.__module__}; print()"
 _FIRST_ANSWER = "import sys, edgesent; print(edgesent.Classifier.load(sys.argv[1]).predict('good'))"
 
 
-def cold_starts(models: Sequence[Path], rounds: int) -> tuple[float, list[float]]:
+def cold_starts(models: Sequence[str | Path], rounds: int) -> tuple[float, list[float]]:
     """Median milliseconds for the imports alone, and for each model. The disk's cache is warm."""
     programs = [[_IMPORTS], *([_FIRST_ANSWER, str(model)] for model in models)]
     times = [[_seconds_to_first_line(program) for program in programs] for _ in range(rounds)]

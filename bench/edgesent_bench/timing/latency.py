@@ -32,7 +32,9 @@ _TEXTS_BY_LENGTH = {
 }
 
 
-def measure(entries: Sequence[tuple[Candidate, Examples]], rounds: int) -> list[Measurement]:
+def measure(
+    entries: Sequence[tuple[Candidate, Examples]], rounds: int, with_lengths: bool = True
+) -> list[Measurement]:
     """Accuracy takes every labelled row, and timing takes an even sample of them."""
     with ExitStack() as stack:
         scores, samples = {}, {}
@@ -41,20 +43,14 @@ def measure(entries: Sequence[tuple[Candidate, Examples]], rounds: int) -> list[
             scores[worker], samples[worker] = _warm_up(worker, examples)
         log.info("timing %d rounds", rounds)
         timings = _take_turns(samples, rounds)
-
-        log.info("timing texts of each length")
-        lengths: dict[Worker, list[LengthTiming]] = {worker: [] for worker in samples}
         readers = [worker for worker in samples if worker.candidate.reads_long_texts]
-        for tokens, text in _TEXTS_BY_LENGTH.items():
-            copies = [text] * min(math.ceil(2_000 / tokens), 100)
-            for worker, timing in _take_turns(dict.fromkeys(readers, copies), rounds).items():
-                lengths[worker].append(LengthTiming(tokens=tokens, **vars(timing)))
+        lengths = _time_lengths(readers, rounds) if with_lengths else {}
     return [
         Measurement(
             **vars(worker.candidate.description),
             **vars(scores[worker]),
             **vars(timings[worker]),
-            lengths=lengths[worker],
+            lengths=lengths.get(worker, []),
         )
         for worker in samples
     ]
@@ -92,6 +88,16 @@ def _sample(texts: list[str], size: int) -> list[str]:
     return [texts[at] for at in sorted(chosen)]
 
 
+def _time_lengths(workers: Sequence[Worker], rounds: int) -> dict[Worker, list[LengthTiming]]:
+    log.info("timing texts of each length")
+    lengths: dict[Worker, list[LengthTiming]] = {worker: [] for worker in workers}
+    for tokens, text in _TEXTS_BY_LENGTH.items():
+        copies = [text] * min(math.ceil(2_000 / tokens), 100)
+        for worker, timing in _take_turns(dict.fromkeys(workers, copies), rounds).items():
+            lengths[worker].append(LengthTiming(tokens=tokens, **vars(timing)))
+    return lengths
+
+
 def _take_turns(texts: Mapping[Worker, list[str]], rounds: int) -> dict[Worker, Timing]:
     timed: dict[Worker, list[Round]] = {worker: [] for worker in texts}
     for worker in list(texts) * rounds:
@@ -103,7 +109,6 @@ def _summarize(worker: Worker, rounds: Sequence[Round]) -> Timing:
     """Means are those of the median round, so that one disturbed round does not move them."""
     whole, tokenizing = np.array([r.whole for r in rounds]), [r.tokenizing for r in rounds]
     means = (whole.mean(axis=1) * 1e6).round(1).tolist()
-    batched = [r.batch * 1e6 / len(r.whole) for r in rounds if r.batch is not None]
     resident_mib, peak_mib = worker.run(memory_mib)
     return Timing(
         texts=whole.shape[1],
@@ -113,7 +118,13 @@ def _summarize(worker: Worker, rounds: Sequence[Round]) -> Timing:
         **vars(percentiles(whole)),
         tokenizing=percentiles(tokenizing),
         inference=percentiles(whole - np.median(tokenizing, axis=0)),
-        batched_us=round(statistics.median(batched), 1) if batched else None,
+        batched_us=_median_us([r.batched for r in rounds]),
+        batched_processor_us=_median_us([r.batched_processor for r in rounds]),
         resident_mib=resident_mib,
         peak_mib=peak_mib,
     )
+
+
+def _median_us(seconds: Sequence[float | None]) -> float | None:
+    known = [each for each in seconds if each is not None]
+    return round(statistics.median(known) * 1e6, 1) if known else None

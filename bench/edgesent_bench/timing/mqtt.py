@@ -30,7 +30,7 @@ def measure_mqtt(model: Candidate, texts: Sequence[str], rounds: int, folder: Pa
     with ExitStack() as stack:
         broker = stack.enter_context(Mosquitto(folder))
         agent = stack.enter_context(
-            AgentProcess(folder, broker.url, "--model", model.path, name="agent")
+            AgentProcess(folder, broker.url, "--model", model.source, name="agent")
         )
         command = [sys.executable, "-m", "edgesent_bench.echo", broker.port, "echo"]
         echo = stack.enter_context(Process(command, folder / "echo.log"))
@@ -57,7 +57,7 @@ def measure_mqtt(model: Candidate, texts: Sequence[str], rounds: int, folder: Pa
             )
             for name, process in processes.items()
         )
-        return MqttTiming(str(model.description.model), *timings)
+        return MqttTiming(model.description.short_name, *timings)
 
 
 def _requests(name: str, texts: Sequence[str], count: int) -> list[Message]:

@@ -1,7 +1,7 @@
 """One whole run: text to label, then cold starts, then MQTT."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,27 +17,34 @@ from edgesent_bench.timing.mqtt import measure_mqtt
 
 log = logging.getLogger(__name__)
 
+OPTIONAL_PARTS = ("lengths", "cold-start", "mqtt")
+
 
 def run_benchmark(
-    entries: Sequence[tuple[Candidate, Examples]], data: str | None, rounds: int, scratch: Path
+    entries: Sequence[tuple[Candidate, Examples]],
+    data: str | None,
+    rounds: int,
+    scratch: Path,
+    without: Collection[str] = (),
 ) -> Benchmark:
     """Models come before peers. The first is the one that the agent serves."""
     before = condition()
-    results = measure(entries, rounds)
+    results = measure(entries, rounds, with_lengths="lengths" not in without)
     machine = describe_machine(before, under_load=condition())
 
-    log.info("timing cold starts")
-    models = [candidate.path for candidate, _ in entries if candidate.description.route == EDGESENT]
-    import_ms, cold_start_ms = cold_starts(models, rounds)
-    for at, milliseconds in enumerate(cold_start_ms):
-        results[at] = replace(results[at], cold_start_ms=milliseconds)
-
-    (served, examples), mqtt = entries[0], None
-    if find_program("mosquitto"):
-        log.info("timing MQTT")
-        mqtt = measure_mqtt(served, examples.texts, rounds, scratch)
-    else:
-        log.info("MQTT is not timed, since it needs Mosquitto: %s", MOSQUITTO_HINT)
+    (served, examples), import_ms, mqtt = entries[0], None, None
+    if "cold-start" not in without:
+        log.info("timing cold starts")
+        models = [each.source for each, _ in entries if each.description.route == EDGESENT]
+        import_ms, cold_start_ms = cold_starts(models, rounds)
+        for at, milliseconds in enumerate(cold_start_ms):
+            results[at] = replace(results[at], cold_start_ms=milliseconds)
+    if "mqtt" not in without:
+        if find_program("mosquitto"):
+            log.info("timing MQTT")
+            mqtt = measure_mqtt(served, examples.texts, rounds, scratch)
+        else:
+            log.info("MQTT is not timed, since it needs Mosquitto: %s", MOSQUITTO_HINT)
     return Benchmark(
         date=datetime.now(UTC).date().isoformat(),
         machine=machine,

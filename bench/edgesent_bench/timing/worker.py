@@ -72,23 +72,28 @@ def score_texts(predictor: Predictor, texts: Sequence[str]) -> list[list[float]]
 
 
 class Round(NamedTuple):
-    """Seconds for each text alone, for tokenizing each, and for all of them as one batch."""
+    """Seconds for each text alone, for tokenizing each, and a text's share of one batch."""
 
     whole: list[float]
     processor: float
     """The sum of `whole` in processor time, which leaves out the waits for other programs."""
     tokenizing: list[float]
-    batch: float | None
+    batched: float | None = None
+    batched_processor: float | None = None
 
 
 def time_texts(predictor: Predictor, texts: Sequence[str]) -> Round:
     started = time.process_time()
-    return Round(
+    one_by_one = (
         [_seconds(predictor.label, text) for text in texts],
         time.process_time() - started,
         [_seconds(predictor.tokenize, text) for text in texts],
-        _seconds(predictor.label_batch, texts) if predictor.label_batch else None,
     )
+    if not predictor.label_batch:
+        return Round(*one_by_one)
+    started = time.process_time()
+    batch = _seconds(predictor.label_batch, texts)
+    return Round(*one_by_one, batch / len(texts), (time.process_time() - started) / len(texts))
 
 
 def _seconds(function: Callable[[Any], object], argument: object) -> float:

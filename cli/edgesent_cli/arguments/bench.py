@@ -12,10 +12,14 @@ from edgesent_cli.arguments.common import (
     positive_int,
 )
 
+_PEERS = ("peers", "onnxruntime", "stock", "fasttext", "vader", "distilbert")
+
 
 def add_commands(command: AddCommand) -> None:
     bench = command("bench", "measure speed, memory and accuracy")
-    bench.add_argument("models", nargs="*", metavar="MODEL", help="default: the bundled ones")
+    bench.add_argument(
+        "models", nargs="*", metavar="MODEL", help="default: auto and the bundled ones"
+    )
     bench.add_argument("--data", metavar="DATA", help=f"the texts to time and score: {DATA_HELP}")
     bench.add_argument(
         "--peers",
@@ -28,8 +32,8 @@ def add_commands(command: AddCommand) -> None:
         action="extend",
         nargs="+",
         default=[],
-        choices=("peers", "onnxruntime", "stock", "fasttext", "distilbert"),
-        help="leave out all the peers, or these",
+        choices=(*_PEERS, "lengths", "cold-start", "mqtt"),
+        help="leave out all the peers, some of them, or parts of the run",
     )
     bench.add_argument("--rounds", type=positive_int, default=5, help="default: %(default)s")
     add_out(bench, "the results, as JSON")
