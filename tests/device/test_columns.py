@@ -52,31 +52,17 @@ def test_an_export_gives_its_visitors_texts(name, rows):
 def test_names_and_the_shops_replies_are_not_chosen():
     assert read_texts(EXPORTS / "shop-replies.csv", ReadOptions())[0].startswith("Cold chips")
     assert read_texts(EXPORTS / "one-word-answers.csv", ReadOptions())[0] == "Bad"
+    assert read_texts(EXPORTS / "form-with-notes.csv", ReadOptions())[0].startswith("The soup")
 
 
-@pytest.mark.parametrize(
-    ("name", "number", "column", "text"),
-    [
-        (
-            "form-with-notes.csv",
-            2,
-            "Tell us about your visit",
-            "The soup was lovely and came quickly",
-        ),
-        (
-            "long-questions.csv",
-            3,
-            "What did you think of the staff who served you today?",
-            "They were slow and rude to us",
-        ),
-    ],
-)
-def test_an_unclear_column_is_asked_for_and_its_number_or_name_answers(name, number, column, text):
+def test_an_unclear_column_is_asked_for_and_its_number_or_name_answers():
+    path, text = EXPORTS / "long-questions.csv", "They were slow and rude to us"
+    column = "What did you think of the staff who served you today?"
     with pytest.raises(DataError, match="--text-column") as error:
-        read_texts(EXPORTS / name, ReadOptions())
-    assert f"[{number}] {column!r} (such as {text!r})" in str(error.value)
-    for answer in (str(number), column):
-        assert read_texts(EXPORTS / name, ReadOptions(answer))[0] == text
+        read_texts(path, ReadOptions())
+    assert f"[3] {column!r} (such as {text!r})" in str(error.value)
+    for answer in ("3", column):
+        assert read_texts(path, ReadOptions(answer))[0] == text
 
 
 @pytest.mark.parametrize(
@@ -93,6 +79,7 @@ def test_an_unclear_column_is_asked_for_and_its_number_or_name_answers(name, num
         ("title,review,reply", "A few words from {name},{visit},Thank you very much {name}"),
         ("id,Product Review", "{n},{visit}"),
         ("How was it?,Why?", "{word},{visit}"),
+        ("Rating,Why?", "{word},{visit}"),
         ("City,Response", "Leeds,{visit}"),
         ("Would you come again?,Which branch?,Comments", "Yes,North,{visit}"),
         ("What is your name?,What did you think of the staff?", "{name},{visit}"),
@@ -191,6 +178,11 @@ def test_our_own_answers_are_not_taken_for_the_truth(export, header, row):
 def test_the_users_labels_are_found_beside_our_answers(export, header):
     path = export(f"text,{header}", "{visit},{bit}," + ANSWERS)
     assert read_examples(path, ReadOptions()).labels == list("010101")
+
+
+def test_names_are_not_taken_for_texts_because_no_other_column_is_left(export):
+    with pytest.raises(DataError, match="--text-column"):
+        read_examples(export("Name,label", "{name},{bit}"), ReadOptions())
 
 
 def test_one_message_asks_for_both_columns(export):

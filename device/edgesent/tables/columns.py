@@ -70,7 +70,7 @@ def _find_text(table: Table, columns: list[Column], name: str | None, label_at: 
         return _named(table, columns, name)
     taken = {label_at, *_result_columns(table)}
     free = [column for column in columns if column.at not in taken]
-    exact = [column for column in free if fold_name(column.name) == "text"] or free
+    exact = [column for column in free if fold_name(column.name) == "text" or len(columns) == 1]
     candidates, choice = (exact, exact[0]) if len(exact) == 1 else guess_text(free)
     if choice and not _holds_json(choice):
         return choice.at

@@ -16,7 +16,6 @@ _USUAL_NAME_WORDS |= {"product", "any", "other", "additional"}
 _STAFF_WORDS = {"reply", "replie", "manager", "staff", "owner", "agent", "internal", "error"}
 _DETAIL_WORDS = {"name", "author", "address", "title", "subject", "headline", "product", "item"}
 _SENTIMENTS = {"negative", "neutral", "positive", "mixed", "neg", "neu", "pos"}
-_YES_OR_NO = {"yes", "no", "maybe", "true", "false"}
 _OPINION = re.compile(
     r"\b(good|bad|great|poor|fine|ok|okay|nice|excellent|awful|terrible|amazing|lovely|love|loved"
     r"|perfect|slow|rude|thanks|(un)?happy|(dis|un)?satisfied)\b|[好差棒]|满意|一般",
@@ -32,19 +31,17 @@ class Guess(NamedTuple):
 
 
 def guess_text(columns: list[Column]) -> Guess:
-    candidates = [c for c in columns if _has_words(c, 1) or (_has_text_name(c) and not c.cells)]
-    plausible = list(filter(_could_be_text, candidates))
-    usual = [c for c in plausible if c.cells and is_usual_text_name(c.name)]
-    favoured = usual or [c for c in plausible if _is_question(c) and _is_prose(c)]
-    if len(favoured) == 1:
-        plausible = [c for c in plausible if c is favoured[0] or _competes(c, favoured[0])]
-    if len(plausible) != 1 or _is_metadata(best := plausible[0]):
-        return Guess(candidates or columns, None)
-    is_text = _has_text_name(best) or _is_prose(best) or _has_opinions(best)
-    # A column with an unknown name and few different texts may hold the staff's standard replies.
-    rivals = [c for c in candidates if c is not best and not _is_metadata(c)]
-    is_varied = all(2 * len(set(best.cells)) > len(c.cells) for c in rivals)
-    return Guess(candidates, best if is_text and (favoured or is_varied) else None)
+    candidates = [c for c in columns if _has_words(c, 1)]
+    # Beside an open question, the other one-word answers of a survey are ratings.
+    is_survey = any(_is_question(c) and _is_prose(c) for c in candidates)
+    plausible = [c for c in candidates if _could_be_text(c) and (_is_prose(c) or not is_survey)]
+    if len(plausible) == 1:
+        best = plausible[0]
+        # Under an unknown name, a few texts that recur may be the staff's standard replies.
+        is_meant = _has_text_name(best) or _is_question(best) or not _has_classes(best)
+        if is_meant and (_is_prose(best) or not any(map(_is_prose, candidates))):
+            return Guess(candidates, best)
+    return Guess(candidates or columns, None)
 
 
 def guess_label(columns: list[Column], needs_usual_name: bool) -> Guess:
@@ -73,19 +70,10 @@ def count_words(text: str) -> int:
 
 
 def _could_be_text(column: Column) -> bool:
-    if _is_prose(column) or _has_text_name(column) or _has_opinions(column):
-        return True
-    is_answer = _is_question(column) and not {*map(str.casefold, column.cells)} <= _YES_OR_NO
-    return not _is_metadata(column) and (is_answer or not _has_classes(column))
-
-
-def _competes(column: Column, favoured: Column) -> bool:
-    """Whether this could hold the texts, although the name of another column points to them."""
     if _is_metadata(column):
-        is_weak = not _is_prose(favoured) or len(column.cells) > 2 * len(favoured.cells)
-        return is_weak and _is_prose(column)
-    is_only_answer = _is_question(column) and not _is_question(favoured)
-    return _is_prose(column) or (is_only_answer and _has_opinions(column))
+        return False
+    is_verdict = _is_common(column, is_opinion) and not _is_named(column, LABEL_COLUMNS)
+    return _has_text_name(column) or _is_prose(column) or is_verdict
 
 
 def _is_question(column: Column) -> bool:
@@ -112,10 +100,6 @@ def _is_prose(column: Column) -> bool:
     """Names and places have a capital in every word, and statuses are short and recur."""
     min_words = 4 if _has_classes(column) else 2
     return _is_common(column, lambda cell: count_words(cell) >= min_words and not cell.istitle())
-
-
-def _has_opinions(column: Column) -> bool:
-    return _is_common(column, is_opinion)
 
 
 def _has_words(column: Column, min_words: int) -> bool:
