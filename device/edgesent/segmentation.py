@@ -10,7 +10,8 @@ from edgesent.tokenizer import is_blank
 MAX_SHORT_CHARACTERS = 280
 _MIN_PASSAGE_CHARACTERS, _MAX_PASSAGE_CHARACTERS = 30, 110
 
-_ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in ("Mr", "Mrs", "Ms", "Dr", "St", r"\w\.\w"))
+_SHORT_FORMS = ("Mr", "Mrs", "Ms", "Dr", "St", "Sr", "Sra", "Mme", "Nr", "ca", "bzw", r"\w\.\w")
+_ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in _SHORT_FORMS)
 _SENTENCE_END = "|".join(
     (
         rf"""(?<=[.!?…]){_ABBREVIATIONS}["'”’)]{{0,2}}(?=\s)""",
@@ -22,9 +23,14 @@ _SENTENCE_END = "|".join(
 )
 _REST = f"{{0,{MAX_SHORT_CHARACTERS - 1}}}"
 _SENTENCE = re.compile(rf"\S.{_REST}?(?:{_SENTENCE_END})|\S.{_REST}(?=\s)|\S.{_REST}", re.DOTALL)
-_GAP = re.compile(r"\s+|(?<=[，；、])|(?<=[,;])(?=[^\W\d])")
+_GAP = re.compile(r"\s+|(?<=[，；、])|(?<=[,;])(?=[^\W\d])|(?<!不)(?=但|不过|不過|可是)")
 _CLAUSE_END = re.compile(r"[^\w\s'’\"%$£€(]|\n")
-_CONJUNCTION = re.compile(r"(?:but|yet|(?:al)?though|tho|however|except|while)\b", re.I)
+_CONJUNCTION = re.compile(
+    r"(?:but|yet|(?:al)?though|tho|however|except|while|aber|allerdings|jedoch|obwohl|pero|aunque"
+    r"|sin embargo|mais|par contre|cependant|maar|hoewel|echter|mas|porém|só que)\b"
+    r"|但是?|不过|不過|可是",
+    re.IGNORECASE,
+)
 
 
 class Span(NamedTuple):
