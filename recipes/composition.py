@@ -7,16 +7,13 @@ from itertools import pairwise
 from string import ascii_lowercase
 
 from edgesent.labels import FOUR_SENTIMENTS
-from recipes.sources import Labelled, written_rows
+from edgesent.tokenizer import carries_meaning, split_words
+from recipes.sources import Labelled, written_phrases
 
 _NAMES = ("Sam", "Anna", "Priya", "Tom", "Maria", "J. Smith", "Wei", "Dave", "Mrs Okafor", "Kate")
-_JOINS = (". ",) * 8 + (", ", ", ", " and ", "! ", "; ", " - ", " ", "... ")
-_CONTRASTS = (" but ", ", but ", ", but ", ". But ", ". However, ", ", although ", ", though ")
-# Before a complaint these read as sarcasm, and thanks count for nothing.
-_NOT_CLEARLY_PRAISE = re.compile(r"^\W*\w*\W*$|thank|cheers", re.IGNORECASE)
-_BARE_THANKS = re.compile(
-    r"(?=.*(?:thank|cheers|appreciat|thx|\bty\b))(?:\S+ ?){1,4}(?<![.,}])", re.I
-)
+_JOINS = (". ",) * 8 + (", ", ", ", " {} ", "! ", "; ", " - ", " ", "... ")
+_CONTRAST_JOINS = (" {} ", ", {} ", ", {} ", ". {} ")
+_MAX_WORDS_OF_BARE_THANKS = 4
 _ADDRESS = re.compile(r"^(?:@user )+")
 
 
@@ -26,20 +23,27 @@ def label_of(labels: Sequence[str]) -> str:
     return "mixed" if len(opinions) > 1 else next(iter(opinions), "neutral")
 
 
+def _count_words(text: str) -> int:
+    return sum(map(carries_meaning, split_words(text)))
+
+
 class Composer:
-    def __init__(self, rows: Sequence[Labelled]) -> None:
+    def __init__(self, rows: Sequence[Labelled], code: str = "en") -> None:
         self._random, self._rows = random.Random(0), rows
         self._texts = {
             name: [_ADDRESS.sub("", text) for text, label in rows if label == name]
             for name in FOUR_SENTIMENTS
         }
+        phrases = written_phrases(code)
+        self._openings, self._closings = phrases["opening"], phrases["closing"]
+        self._and, self._contrasts = phrases["and"][0], phrases["contrast"]
+        self._thanks = re.compile("|".join(phrases["thanks"]), re.IGNORECASE)
+        # Before a complaint a single word reads as sarcasm, and thanks count for nothing.
         self._texts["positive"] = [
-            text for text in self._texts["positive"] if not _NOT_CLEARLY_PRAISE.search(text)
+            text
+            for text in self._texts["positive"]
+            if _count_words(text) > 1 and not self._thanks.search(text)
         ]
-        courtesy = written_rows("en_courtesy")
-        self._openings, self._closings = (
-            [text for text, place in courtesy if place == name] for name in ("opening", "closing")
-        )
 
     def polite(self) -> Labelled:
         """Greetings, thanks and sign-offs change no label."""
@@ -54,9 +58,10 @@ class Composer:
         """A bare "Thanks!" is left out: as a whole comment, it is praise."""
         phrases = self._random.choice((self._openings, self._closings))
         chosen = self._random.sample(phrases, self._random.randint(1, 3))
-        if len(chosen) == 1 and _BARE_THANKS.fullmatch(chosen[0]):
+        text = self._signed(chosen)
+        if self._thanks.search(text) and _count_words(text) <= _MAX_WORDS_OF_BARE_THANKS:
             return self.courtesy_alone()
-        return self._signed(chosen), "neutral"
+        return text, "neutral"
 
     def joined(self) -> Labelled:
         """Two to four texts as one. A "but" need not mean that it is mixed."""
@@ -75,9 +80,8 @@ class Composer:
             contrast = (
                 0.45 if label_of([before, label]) == "mixed" else 0.1 * (before != "positive")
             )
-            join = self._random.choice(_CONTRASTS if self._chance(contrast) else _JOINS)
-            join = " " if text.endswith("?") else join
-            text = text.rstrip(".!") + join + self._text(label, len(labels))
+            join = " " if text.endswith(("?", "？")) else self._join(self._chance(contrast))
+            text = text.rstrip(".!。！") + join + self._text(label, len(labels))
         return text, label_of(labels)
 
     def passage(self) -> Labelled:
@@ -94,12 +98,21 @@ class Composer:
         """So that no label can be told from how a text ends."""
         text, label = self._random.choice(self._rows)
         ends = ("", "?") if text.endswith("?") else ("", "", ".", ".", "!", "...")
-        return (text.rstrip(".!?") or text) + self._random.choice(ends), label
+        return (text.rstrip(".!?。！？") or text) + self._random.choice(ends), label
 
     def gibberish(self) -> Labelled:
         keys = self._random.choice((ascii_lowercase, "asdfghjkl", "qwertyuiop", "0123456789"))
         lengths = self._random.choices(range(4, 10), k=self._random.randint(1, 3))
         return " ".join("".join(self._random.choices(keys, k=k)) for k in lengths), "neutral"
+
+    def _join(self, is_contrast: bool) -> str:
+        if not is_contrast:
+            return self._random.choice(_JOINS).format(self._and)
+        # The commonest conjunction is listed first.
+        conjunction = (
+            self._contrasts[0] if self._chance(0.5) else self._random.choice(self._contrasts)
+        )
+        return self._random.choice(_CONTRAST_JOINS).format(conjunction)
 
     def _text(self, label: str, count: int) -> str:
         """The more texts are joined, the shorter each tends to be."""

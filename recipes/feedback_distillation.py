@@ -27,13 +27,12 @@ from recipes.feedback_data import written_feedback
 from recipes.noise import NoiseAugmenter
 from recipes.short_answers import short_answers
 from recipes.sources import Labelled, Language, labelled, rated, split
-from recipes.steps import as_examples, ask, joined, one_hot
+from recipes.steps import as_examples, ask, joined, smoothed
 from recipes.student import DistillationData
 
 # Their neutral and mixed texts are in their natural shares, as calibration needs.
 _DEV_SUBJECTS = ("tweets", "services", "restaurants", "laptops", "m_absa", "everyday")
 _MAX_DIGITS = 2
-_SMOOTHING = 0.08
 _REHEARSED_TEXTS = 120_000
 _FILM_SENTENCES = 130_000
 _CONTRASTS = {"but", "though", "although", "however", "yet", "while", "despite"}
@@ -56,7 +55,7 @@ def gather(
     soft_labels = joined(
         read_soft_labels(files, FOUR_SENTIMENTS),
         reviews,  # twice: real sentences with soft labels are the scarcest kind
-        _smoothed(english.reserved.spare(_composed_rows(english, reviews))),
+        smoothed(english.reserved.spare(_composed_rows(english, reviews))),
         _film_sentences(english, parent),
     )
     dev = [row for subject in _DEV_SUBJECTS for row in english.dev[subject]]
@@ -96,12 +95,6 @@ def start_from(parent: Path, data: DistillationData) -> Initialization:
     kernel, bias = weights.head_kernel * polarity, weights.head_bias * polarity
     weights = replace(weights, embedding=embedding, head_kernel=kernel, head_bias=bias)
     return Initialization("the polarity model", data.pieces, data.vectors, weights)
-
-
-def _smoothed(rows: list[Labelled]) -> SoftLabels:
-    """Label smoothing (Szegedy et al. 2016), since each piece of these rows recurs many times."""
-    hard = one_hot(rows)
-    return replace(hard, scores=hard.scores * (1 - _SMOOTHING) + _SMOOTHING / len(FOUR_SENTIMENTS))
 
 
 def _vocabulary(english: Language[str], parent: Path, size: int) -> tuple[list[str], list[str]]:

@@ -1,5 +1,6 @@
 """The four-label teacher: RoBERTa, fine-tuned on public corpora and then on everyday feedback."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from edgesent.labels import FOUR_SENTIMENTS
@@ -9,7 +10,6 @@ from recipes.sources import Labelled, Language, split
 from recipes.steps import one_hot
 
 _ENCODER = "FacebookAI/roberta-base"
-# The most rows of each label, in the order of FOUR_SENTIMENTS.
 _QUOTAS = {
     "tweets": (5500, 5500, 5000, 0),
     "services": (1200, 1200, 1200, 0),
@@ -27,9 +27,11 @@ _FIRST_STAGE_SHARE = 0.7
 
 
 def teacher_for(english: Language[str], work: Path) -> Path:
-    first, second = _public_rows(english)
-    general = _tuned(_ENCODER, first, work / "general-teacher", 4e-5)
-    return _tuned(general, second + _feedback_rows(english), work / "teacher", 3e-5)
+    public = sample(english, _QUOTAS)
+    # The rest of the public rows keep the second stage from forgetting the first.
+    first, second = split(public, round(_FIRST_STAGE_SHARE * len(public)))
+    general = tuned(_ENCODER, first, work / "general-teacher", 4e-5)
+    return tuned(general, second + _feedback_rows(english), work / "teacher", 3e-5)
 
 
 def _feedback_rows(english: Language[str]) -> list[Labelled]:
@@ -46,16 +48,17 @@ def _runs(rows: list[Labelled]) -> list[Labelled]:
     return [row for number, row in enumerate(rows) if number % 24 < 12]
 
 
-def _public_rows(english: Language[str]) -> tuple[list[Labelled], list[Labelled]]:
-    """Those for the first stage, and those that keep the second from forgetting it."""
+def sample(language: Language[str], quotas: Mapping[str, Sequence[int]]) -> list[Labelled]:
+    """A subject's quota is the most rows of each label, in the order of FOUR_SENTIMENTS."""
     rows = []
-    for subject, quotas in _QUOTAS.items():
-        for label, quota in zip(FOUR_SENTIMENTS, quotas, strict=True):
-            rows += split([row for row in english.train[subject] if row[1] == label], quota)[0]
-    return split(rows, round(_FIRST_STAGE_SHARE * len(rows)))
+    for subject, counts in quotas.items():
+        available = language.train.get(subject, [])
+        for label, count in zip(FOUR_SENTIMENTS, counts, strict=True):
+            rows += split([row for row in available if row[1] == label], count)[0]
+    return rows
 
 
-def _tuned(encoder: str | Path, rows: list[Labelled], out: Path, learning_rate: float) -> Path:
+def tuned(encoder: str | Path, rows: list[Labelled], out: Path, learning_rate: float) -> Path:
     if not (out / "model.safetensors").exists():
         from recipes.tuning import tune
 

@@ -19,8 +19,9 @@ from recipes.steps import ask
 _COMPLAINTS = ("negative", "mixed")
 
 
-def of_model(model: Path, subjects: Subjects[str]) -> dict[str, Any]:
-    classifier = Classifier.load(model)
+def of_model(model: Path, subjects: Subjects[str], routed: bool = False) -> dict[str, Any]:
+    """If `routed`, it stands beside the shipped models, and a misrouted text counts against it."""
+    classifier = Classifier.load(model, "auto") if routed else Classifier.load(model)
     card = {}
     for subject, rows in subjects.items():
         predictions = classifier.predict_many(text for text, _ in rows)

@@ -61,6 +61,18 @@ def written_rows(name: str) -> list[Labelled]:
     return [(text, label) for label, text in (line.split("\t") for line in lines)]
 
 
+def written_phrases(code: str) -> dict[str, list[str]]:
+    """A language's greetings, conjunctions, ratings and the like, by kind."""
+    phrases: dict[str, list[str]] = {}
+    for text, kind in written_rows(f"{code}_phrases"):
+        phrases.setdefault(kind, []).append(text)
+    return phrases
+
+
+def written_kinds(code: str) -> list[str]:
+    return sorted(path.stem.partition("_")[2] for path in _WRITTEN.glob(f"{code}_*.tsv"))
+
+
 def written(name: str) -> list[Rated]:
     return rated(written_rows(name))
 

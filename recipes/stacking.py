@@ -24,7 +24,7 @@ from edgesent_ensemble.evaluation import unseen_by
 from edgesent_train.corpus import identity
 from recipes.sources import Rated, Sources
 from recipes.steps import parser_for, polar_examples, run
-from recipes.zh_material import bare_post, posts_read
+from recipes.zh_data import bare_post, posts
 
 CREDITS = {
     "imdb": "Maas et al. 2011 (stanfordnlp/imdb)",
@@ -130,7 +130,7 @@ def _device_and_its_unseen(
     if task == "imdb":
         official_test = set(sources.texts("imdb/test"))
         return "en", [row for row in test if row[0] in official_test]
-    read = set(map(identity, posts_read(sources)))
+    read = set(map(identity, posts(sources)))
     return "zh", [row for row in test if identity(bare_post(row[0])) not in read]
 
 

@@ -17,6 +17,8 @@ from edgesent_cli.console import show_log
 from edgesent_train.softlabels import SoftLabels
 from recipes.sources import NEUTRAL, Labelled, Rated, labelled
 
+_SMOOTHING = 0.08
+
 
 def parser_for(name: str, credits: Mapping[str, str]) -> argparse.ArgumentParser:
     sources = "\n".join(f"  {folder}: {credit}" for folder, credit in credits.items())
@@ -71,3 +73,11 @@ def one_hot(rows: Sequence[Labelled]) -> SoftLabels:
     indices = [FOUR_SENTIMENTS.index(label) for _, label in rows]
     scores = np.eye(len(FOUR_SENTIMENTS), dtype=np.float32)[indices]
     return SoftLabels([text for text, _ in rows], scores)
+
+
+def smoothed(rows: Sequence[Labelled]) -> SoftLabels:
+    """Label smoothing (Szegedy et al. 2016), for rows whose pieces recur many times."""
+    hard = one_hot(rows)
+    return SoftLabels(
+        hard.texts, hard.scores * (1 - _SMOOTHING) + _SMOOTHING / len(FOUR_SENTIMENTS)
+    )

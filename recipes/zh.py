@@ -4,38 +4,64 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from edgesent.examples import read_texts
+from opencc import OpenCC
+
 from edgesent.files import write_json
-from edgesent.tables import ReadOptions
 from edgesent_bench.records import RECORDS
+from edgesent_train.initialization import Initialization
+from edgesent_train.run import Run
 from edgesent_train.settings import Shape
 from recipes import scorecard, zh_data
-from recipes.sources import labelled
-from recipes.steps import parser_for, run
-from recipes.student import STUDENT, build, ship
-from recipes.zh_material import gather
+from recipes.multi import MIN_ACCURACY_WHEN_SURE
+from recipes.sources import Language
+from recipes.steps import run
+from recipes.student import STUDENT, DistillationData, ship, trained
+from recipes.zh_distillation import gather, traditional_forms
 
-SHAPE = Shape(n=64, k=17, embedding=64, vocabulary=6000, window=3, stride=3)
-TRAINING = replace(STUDENT, epochs=5, learning_rate=0.008, dropout=0.2, perturbation=0.5)
+SHAPE = Shape(n=64, k=17, depth=2, embedding=64, vocabulary=5000, window=3, stride=3)
+TRAINING = replace(STUDENT, epochs=3, learning_rate=0.008, dropout=0.2, keep_last=True)
 
 
 def recipe(arguments: Namespace) -> None:
-    withheld = [text for path in arguments.withhold for text in read_texts(path, ReadOptions())]
-    chinese, work = zh_data.load(arguments.data, withheld), arguments.work
-    model = build(gather(chinese, work), SHAPE.applied_to(TRAINING), work / "zh.tflite")
+    chinese, model = zh_data.of(arguments), arguments.work / "zh.tflite"
+    if not model.exists():
+        data = gather(chinese, arguments.teacher, arguments.work)
+        start = Initialization(data.vectors.name, data.pieces[: SHAPE.vocabulary], data.vectors)
+        finish(
+            data, trained(data, SHAPE.applied_to(TRAINING), start, model.with_suffix(".run")), model
+        )
     ship(model)
-    test = {subject: labelled(rows) for subject, rows in chinese.test.items()}
-    write_json(RECORDS / "zh.json", {"zh": scorecard.of_model(model, test)})
+    measure(chinese, model)
+
+
+def finish(data: DistillationData, simplified: Run, model: Path) -> None:
+    """Each traditional character takes the embedding of its simplified form."""
+    from edgesent_convert.export import export
+
+    weights, pieces = simplified.weights(), simplified.tokenizer().pieces
+    rows = {piece: row for row, piece in enumerate(pieces)}
+    rows |= {form: rows[piece] for form, piece in traditional_forms().items() if piece in rows}
+    weights = replace(weights, embedding=weights.embedding[list(rows.values())])
+    start = Initialization("the simplified model", list(rows), weights=weights)
+    settings = replace(simplified.settings, epochs=0, vocabulary_size=len(rows))
+    both = trained(data, settings, start, model.with_suffix(""))
+    export(both, model, min_accuracy=MIN_ACCURACY_WHEN_SURE, languages=["zh"])
+
+
+def measure(chinese: Language[str], model: Path) -> None:
+    convert = OpenCC("s2twp").convert
+    traditional = [(convert(text), label) for text, label in chinese.test["shopping"]]
+    subjects = chinese.test | {"shopping, traditional": traditional}
+    write_json(RECORDS / "zh.json", {"zh": scorecard.of_model(model, subjects, routed=True)})
 
 
 if __name__ == "__main__":
-    parser = parser_for("zh", zh_data.CREDITS)
+    parser = zh_data.parser("zh")
     parser.add_argument(
-        "--withhold",
+        "--teacher",
         type=Path,
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="learn from no text of these files",
+        default=Path("runs/multi/teacher"),
+        metavar="DIR",
+        help="the teacher that recipes.multi made",
     )
     run(parser, recipe)

@@ -8,15 +8,18 @@ import pytest
 from edgesent import DataError
 from edgesent.labels import FOUR_SENTIMENTS
 from edgesent_train.corpus import identity
-from recipes import sources, zh_data
+from recipes import languages, sources, zh_data
 from recipes.composition import Composer
+from recipes.dictionary import Dictionary
 from recipes.noise import NoiseAugmenter
 from recipes.scorecard import figures
 from recipes.sources import NEUTRAL, Language, Sources, cases, written, written_rows
 
+LANGUAGES = ("de", "es", "fr", "nl", "pt")
+
 
 def write_corpus(path, texts):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     lines = (json.dumps({"text": text, "label": at % 2}) for at, text in enumerate(texts))
     path.write_bytes(gzip.compress("\n".join(lines).encode()))
 
@@ -45,6 +48,26 @@ def test_chinese_splits_share_no_text_and_leave_out_the_withheld(tmp_path):
     assert not (train | dev) & set(reviews[:100])
 
 
+def test_a_language_finds_its_corpora_and_keeps_their_dev_rows_out(tmp_path):
+    write_corpus(tmp_path / "new/de/train.jsonl.gz", ["ganz neu", "Schon gesehen !"])
+    write_corpus(tmp_path / "new/de/dev.jsonl.gz", ["schon gesehen!", "noch eins"])
+    german = languages.load(tmp_path, "de")
+    assert [text for text, _ in german.train["new"]] == ["ganz neu"]
+    assert german.test["everyday"]
+    assert texts_of(german.train).isdisjoint(texts_of(german.dev) | texts_of(german.test))
+
+
+def test_the_dictionary_takes_its_lexicon_first_and_then_the_nearest_word():
+    english = ["not", "works", *(f"gloss{letter}" for letter in "abcdefghij")]
+    german = ["nicht", "funktioniert", *(f"wort{letter}" for letter in "abcdefghij")]
+    vectors = dict(
+        zip(english + german, [*np.eye(12), *np.eye(12)[[1, 0, *range(2, 12)]]], strict=True)
+    )
+    dictionary = Dictionary("de", dict.fromkeys(german, 0.1), english, vectors)
+    assert dictionary.translated("Glossc doesn't works!") == "wortc nicht funktioniert !"
+    assert dictionary.coverage("not zebra") == 0.5
+
+
 def test_a_missing_corpus_is_named_with_its_source(tmp_path):
     with pytest.raises(DataError, match=r"all\.jsonl\.gz is missing.*ChineseNlpCorpus"):
         zh_data.load(tmp_path, [])
@@ -62,9 +85,10 @@ def test_retyped_rows_keep_their_rating():
         assert rating == pytest.approx(expected, abs=0.11)
 
 
-def test_composed_rows_get_the_label_of_their_pieces():
+@pytest.mark.parametrize("code", ["en", "zh", *LANGUAGES])
+def test_composed_rows_get_the_label_of_their_pieces(code):
     rows = [("so lovely", "positive"), ("so horrid", "negative"), ("on tuesday", "neutral")]
-    composer = Composer(rows)
+    composer = Composer(rows, code)
     for _ in range(200):
         for text, label in (composer.joined(), composer.passage(), composer.polite()):
             kind = ("so lovely" in text) + 2 * ("so horrid" in text)
