@@ -7,7 +7,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from recipes.feedback_data import as_typed
-from recipes.sources import Labelled, Language, Sources, Subjects, written_kinds, written_rows
+from recipes.sources import (
+    Labelled,
+    Language,
+    Reserved,
+    Sources,
+    Subjects,
+    written_kinds,
+    written_rows,
+)
 
 CREDITS = {
     "m_absa": "M-ABSA (swaggy66/M-ABSA on GitHub), translated from English",
@@ -33,7 +41,8 @@ def load(folder: Path, code: str, withheld: Iterable[str] = ()) -> Language[str]
         if kind not in _UNLABELLED_KINDS:
             train[f"written {kind}"] = written_rows(f"{code}_{kind}")
     feedback = train.get("written feedback", []) + train.get("written takeaway", [])
-    dev["everyday"], test["everyday"] = _held_out(feedback, 0), _held_out(feedback, 6)
+    test["everyday"] = _held_out(feedback, 6)
+    dev["everyday"] = Reserved(text for text, _ in test["everyday"]).spare(_held_out(feedback, 0))
     unlabelled = [*texts(sources, code, "dev"), *texts(sources, code, "test")]
     return Language.apart(sources, train, dev, test, [*withheld, *unlabelled])
 

@@ -49,7 +49,7 @@ def load(folder: Path, withheld: Iterable[str]) -> Language[str]:
     test = common.test | {"shopping": shopping_test, "weibo": weibo_test} | cases("zh")
     unseen = [*withheld, *(text for rows in test.values() for text, _ in rows)]
     spare = Reserved(unseen).spare
-    dev, train = dict(common.dev), dict(common.train)
+    dev, train = {name: spare(rows) for name, rows in common.dev.items()}, dict(common.train)
     dev["shopping"], train["shopping"] = split(spare(shopping), 2000)
     dev["weibo"], train["weibo"] = split(spare(weibo), 700)
     return Language.apart(sources, train, dev, test, [*unseen, *common.reserved.texts])

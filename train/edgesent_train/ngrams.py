@@ -1,11 +1,9 @@
 """Logistic regression on n-grams with naive Bayes weights (NBSVM; Wang and Manning, 2012)."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from edgesent.metrics import Reals
@@ -27,18 +25,3 @@ def fit_nbsvm(present: Any, truth: NDArray[Any]) -> tuple[Reals, Reals]:
         columns.append((regression.coef_ * ratios)[0])
         biases.append(regression.intercept_[0])
     return np.stack(columns, 1), np.array(biases)
-
-
-class Ngrams:
-    """A teacher. It keeps phrases that only two texts have, so it must never be stored."""
-
-    def __init__(self, counter: CountVectorizer, kernel: Reals, bias: Reals) -> None:
-        self._counter, self._kernel, self._bias = counter, kernel, bias
-
-    @classmethod
-    def fit(cls, texts: Sequence[str], truth: NDArray[Any]) -> "Ngrams":
-        counter = CountVectorizer(min_df=2, **NGRAMS)
-        return cls(counter, *fit_nbsvm(counter.fit_transform(texts), truth))
-
-    def logits(self, texts: Sequence[str]) -> Reals:
-        return np.asarray(self._counter.transform(texts) @ self._kernel + self._bias)
