@@ -16,20 +16,19 @@ from edgesent_train.weights import Floats, Layer, SelectionHead, Weights
 # An LSTM's output lies between -1 and 1. As int8 it takes a quarter of the memory between layers.
 _OUTPUT_SCALE = 1 / INT8_MAX
 # XNNPACK packs its own copy of the weights for each step: more steps overflow the cache, and fewer
-# mean more calls.
-_STEPS = 4
-_BATCH_SIZES = (1, 4, 16)
+# mean more calls. A large batch spreads the cost of a call, and with fewer steps it pads less.
+_STEPS_BY_BATCH_SIZE = {1: 4, 4: 4, 16: 4, 64: 2}
 
 
 def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
     model, window = Model(), weights.window.size
-    for batch in _BATCH_SIZES:
+    for batch, steps in _STEPS_BY_BATCH_SIZE.items():
         for depth, layer in enumerate(weights.layers):
             stage = _Stage(model.signature(layer_signature(depth, batch)), int8)
             if depth == 0:
-                x = stage.embed(weights.embedding, _STEPS * batch)
+                x = stage.embed(weights.embedding, steps * batch)
             else:
-                x = stage.receive((2, window * _STEPS * batch, layer.kernel.shape[1]))
+                x = stage.receive((2, window * steps * batch, layer.kernel.shape[1]))
                 x = stage.sum_window(x, window)
                 layer = replace(layer, kernel=layer.kernel / np.float32(window))
             stage.lstm(x, layer, batch)

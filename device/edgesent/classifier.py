@@ -12,25 +12,25 @@ from edgesent.languages import MAX_CHARACTERS, UNITS_PER_NAT, Candidate, Identif
 from edgesent.model import Model
 from edgesent.modelfile import ModelFile
 from edgesent.prediction import Part, Prediction
-from edgesent.scorer import Scorer
-from edgesent.tokenizer import Tokenizer, Tokens, split_words
+from edgesent.scorer import Passage, Scorer
+from edgesent.tokenizer import Tokenizer, split_words
 
 _CLOSE = UNITS_PER_NAT  # over a third as likely
 
 _Name = str | os.PathLike[str]
-_Encoded = tuple[Scorer, list[Tokens]]
+_Encoded = tuple[Scorer, list[Passage]]
 
 
 class _Reading(NamedTuple):
     gap: int
     scorer: Scorer
-    tokens: list[Tokens]
+    passages: list[Passage]
 
     def disputes(self, other: "_Reading") -> bool:
         """Whether it is sure of another label. A model of other labels answers another question."""
         if self.scorer.labels != other.scorer.labels:
             return False
-        own, others = (each.scorer._predict_one(each.tokens) for each in (self, other))
+        own, others = (each.scorer._predict_one(each.passages) for each in (self, other))
         return own.label != others.label and not own.uncertain
 
 
@@ -94,8 +94,10 @@ class Classifier(Model):
         if self._identifier is None:
             return self._first, self._first._encode(text)
         words = split_words(start := text[:MAX_CHARACTERS])
+        if self._identifier.is_plainly_first(words):
+            return self._first, self._first._encode(text, words)
         candidates = self._identifier.candidates(start, words)
-        language, gap = candidates[0]
+        gap, language = candidates[0]
         if len(candidates) > 1 and not gap:
             return self._choose(text, words, candidates)
         scorer = self._guessers[self.models[language]] if gap else self._scorers[language]
@@ -104,20 +106,20 @@ class Classifier(Model):
     def _choose(self, text: str, words: list[str], candidates: list[Candidate]) -> _Encoded:
         """The likeliest model that can read the text. It doubts if a close rival disagrees."""
         readings: dict[str, _Reading] = {}
-        for language, gap in candidates:
+        for gap, language in candidates:
             if (scorer := self._scorers[language]).model_id not in readings:
                 readings[scorer.model_id] = _Reading(gap, scorer, scorer._encode(text, words))
-        readable = [each for each in readings.values() if each.tokens[0].readable]
+        readable = [each for each in readings.values() if each.passages[0][1]]
         best, *rivals = readable or [next(iter(readings.values()))]
         if any(rival.gap - best.gap <= _CLOSE and rival.disputes(best) for rival in rivals):
-            return best.scorer, [Tokens(ids, readable=False) for ids, _ in best.tokens]
-        return best.scorer, best.tokens
+            return best.scorer, [(ids, False) for ids, _ in best.passages]
+        return best.scorer, best.passages
 
     def _predict_one(self, encoded: _Encoded) -> Prediction:
         return encoded[0]._predict_one(encoded[1])
 
     def _predict(self, encoded: list[_Encoded]) -> Iterator[Prediction]:
-        groups: dict[Scorer, list[list[Tokens]]] = defaultdict(list)
+        groups: dict[Scorer, list[list[Passage]]] = defaultdict(list)
         for scorer, text in encoded:
             groups[scorer].append(text)
         answers = {scorer: scorer._predict(texts) for scorer, texts in groups.items()}

@@ -1,8 +1,9 @@
 """Token ids to scores: running texts through the graph, layer by layer and call by call."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import chain, count, takewhile
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -40,20 +41,24 @@ class Engine:
             return self._networks[-1].score(ids, (len(ids),))[0]
 
     def score_many(self, sequences: Sequence[Sequence[int]]) -> list[list[float]]:
-        if len(sequences) == 1:
-            return [self.score(sequences[0])]
         scores: list[list[float]] = [[]] * len(sequences)
-        waiting = sorted(range(len(sequences)), key=lambda at: len(sequences[at]))
-        while waiting:
-            longest = [len(sequences[at]) for at in waiting[-self._networks[0].batch_size :]]
-            network = next((n for n in self._networks if n.fits(longest)), self._networks[-1])
-            group, lengths = waiting[-network.batch_size :], tuple(longest[-network.batch_size :])
-            del waiting[-network.batch_size :]
-            ids = list(chain.from_iterable([sequences[at] for at in group]))
+        lengths = list(map(len, sequences))
+        order = sorted(range(len(sequences)), key=lengths.__getitem__, reverse=True)
+        lengths.sort(reverse=True)
+        start = 0
+        while start < len(order):
+            for network in self._networks:  # the last takes one text, whatever its length
+                batch = tuple(lengths[start : (end := start + network.batch_size)])
+                if network.fits(batch):
+                    break
+            ids = array("i")
+            for at in (group := order[start:end]):
+                ids.extend(sequences[at])
             with self._lock:
-                rows = network.score(ids, lengths)
+                rows = network.score(ids, batch)
             for at, row in zip(group, rows, strict=False):
                 scores[at] = row
+            start = end
         return scores
 
     def score_at_every_batch_size(self, ids: Sequence[int]) -> list[list[float]]:
@@ -76,43 +81,50 @@ class _Network:
         self._plan = partial(plan, batch_size=batch_size, steps=steps, depth=depth, window=window)
         self._cached_plan = lru_cache(_MAX_CACHED_PLAN_LENGTH)(self._plan)
         self._invoke_head, head = signatures[head_signature(batch_size)]
-        self._head_input, self._scores = head["x"].reshape(batch_size, 2, -1), head["y"]
+        self._head_input, self._scores = _bytes_of(head["x"]), head["y"]
 
     def fits(self, lengths: Sequence[int]) -> bool:
-        """Whether the last of these ascending lengths would make a batch with little padding."""
-        padded, tokens = self.batch_size * lengths[-1], sum(lengths[-self.batch_size :])
-        return padded <= _MAX_BATCH_TOKENS and tokens > _MIN_BATCH_FILL * padded
+        """Whether these descending lengths would make a batch with little padding."""
+        padded = self.batch_size * lengths[0]
+        return padded <= _MAX_BATCH_TOKENS and sum(lengths) > _MIN_BATCH_FILL * padded
 
     def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
         """`ids` holds the texts one after another. Unused rows of the batch get scores too."""
         planner = self._cached_plan if len(ids) <= _MAX_CACHED_PLAN_LENGTH else self._plan
-        calls, last = planner(lengths)
-        source = np.array(ids, np.int32)
-        for layer, rows in zip(self._layers, calls):  # noqa: B905 - the keyword is slow
+        blocks, last = planner(lengths)
+        source = np.asarray(ids, np.int32)
+        for layer, rows in zip(self._layers, blocks):  # noqa: B905 - the keyword is slow
             source = layer.run(source, rows)
-        source.take(last, 0, self._head_input, "clip")
+        self._head_input[:] = source.take(last).tobytes()
         self._invoke_head()
         scores: list[list[float]] = self._scores.tolist()
         return scores
 
 
 class _Layer:
+    """It moves bytes between calls, since numpy takes longer to start a copy than to make it."""
+
     def __init__(self, signature: Signature) -> None:
         self._invoke, tensors = signature
-        x, self._y = tensors["x"], tensors["y"]
-        self._state, self._next_state = tensors["state"], tensors["next_state"]
-        self.rows: int = x.shape[1]
-        # Above the first layer, a row of input is a forward and a backward output side by side.
-        self._x = x if x.ndim == 2 else x.reshape(2, self.rows, 2, -1)
+        self._buffers = [_bytes_of(tensors[name]) for name in ("x", "y", "state", "next_state")]
+        self._zero_state = bytes(tensors["state"].nbytes)
+        self._output_row = np.dtype((np.void, tensors["y"][0, 0].nbytes))
+        self.rows: int = tensors["x"].shape[1]
 
-    def run(self, source: NDArray[Any], calls: Rows) -> NDArray[Any]:
-        x, y, state, next_state = self._x, self._y, self._state, self._next_state
-        take, invoke = source.take, self._invoke
-        outputs = np.empty((len(calls), *y.shape), y.dtype)
-        state.fill(0)
-        for at in range(len(calls)):
-            take(calls[at], 0, x, "clip")  # any other mode copies twice
-            invoke()
-            outputs[at] = y
-            state[...] = next_state
-        return outputs.reshape(-1, y.shape[-1])
+    def run(self, source: NDArray[Any], blocks: list[Rows]) -> NDArray[Any]:
+        """Each element of `source` is a token's id, or one direction's output at one step."""
+        x, y, state, next_state = self._buffers
+        invoke, size, outputs = self._invoke, len(x), bytearray()
+        state[:] = self._zero_state
+        for rows in blocks:
+            inputs = source.take(rows).tobytes()
+            for start in range(0, len(inputs), size):
+                x[:] = inputs[start : start + size]
+                invoke()
+                outputs += y
+                state[:] = next_state
+        return np.frombuffer(outputs, self._output_row)
+
+
+def _bytes_of(tensor: NDArray[Any]) -> memoryview:
+    return tensor.data.cast("B")

@@ -7,14 +7,14 @@ stray foreign word. A word that the table lacks is scored by its character trigr
 
 import re
 import struct
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import repeat
-from operator import attrgetter
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from string import digits, punctuation
 from zlib import crc32
 
 import numpy as np
@@ -34,10 +34,12 @@ _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _REPEATED = re.compile(r"(.)\1{2,}")
 # Log priors, against the languages that are not expected.
 _FIRST, _EXPECTED = 5 * UNITS_PER_NAT, 3 * UNITS_PER_NAT
-_MAX_GAP, _DECISIVE_LEAD = 3 * UNITS_PER_NAT, 8 * UNITS_PER_NAT
-_FEW_WORDS = 5
-_TOP_BIT = 0x8000
+_MAX_GAP = 3 * UNITS_PER_NAT
+_PLAIN_LEAD, _RARE_WORD_LEADS = UNITS_PER_NAT, repeat(-UNITS_PER_NAT // 2)
 _MIN_SHARE = 0.15
+
+Candidate = tuple[int, str]
+"""By how many units a language trails the likeliest of all, and its code."""
 
 
 def key_of(feature: str) -> int:
@@ -75,6 +77,13 @@ class Table:
     def unpack(self, packed: int) -> tuple[int, ...]:
         return self._format.unpack(packed.to_bytes(self._format.size, "little"))
 
+    def leads(self, column: int) -> dict[str, int]:
+        """By how much each common word favours one language over its best rival for that word."""
+        packed = b"".join(s.to_bytes(self._format.size, "little") for s in self.common.values())
+        scores = np.frombuffer(packed, "<i2").reshape(len(self.common), -1)
+        leads = scores[:, column] - np.delete(scores, column, axis=1).max(axis=1)
+        return dict(zip(self.common, leads.tolist(), strict=True))
+
     def find(self, feature: str) -> int | None:
         at = bisect_left(self._keys, key := key_of(feature), 0, len(self._keys) - 1)
         if self._keys[at] != key:
@@ -99,15 +108,6 @@ def table() -> Table:
     return Table(TABLE)
 
 
-class Candidate(NamedTuple):
-    language: str
-    gap: int
-    """By how many units it trails the likeliest of all languages, expected or not."""
-
-
-_Contest = tuple[list[Candidate], int, int]
-
-
 class Identifier:
     """It favours the expected languages, and the first of them most."""
 
@@ -115,53 +115,36 @@ class Identifier:
         self._table = known = table()
         columns = {language: at for at, language in enumerate(known.languages)}
         self._columns = {code: columns.get(code, columns[UNDETERMINED]) for code in expected}
-        priors = dict.fromkeys(self._columns.values(), _EXPECTED)
-        priors[self._columns[expected[0]]] = _FIRST
+        first = self._columns[expected[0]]
+        priors = dict.fromkeys(self._columns.values(), _EXPECTED) | {first: _FIRST}
         self._priors = known.pack(priors.get(at, 0) for at in columns.values())
-        self._ones = known.pack(1 for _ in columns)
-        self._top_bits = self._ones * _TOP_BIT
-        self._decisive, self._clear = self._contests(_DECISIVE_LEAD), self._contests(_MAX_GAP + 1)
+        self._leads = dict.fromkeys(punctuation + digits, 0) | known.leads(first)
+
+    def is_plainly_first(self, words: Sequence[str]) -> bool:
+        """A quick test that most texts in the first language pass, and hardly any others."""
+        return sum(map(self._leads.get, words, _RARE_WORD_LEADS)) > _PLAIN_LEAD
 
     def candidates(self, text: str, words: Sequence[str]) -> list[Candidate]:
         """The likeliest of the expected languages, then any others that are nearly as likely."""
-        if len(words) > _FEW_WORDS:  # the commonest words are quick to find, and mostly suffice
-            total = sum(map(self._table.common.get, words, repeat(0)), self._priors)
-            if winner := self._winner(total, self._decisive):
-                return winner
-        total = self._total(text, words)
-        if winner := self._winner(total, self._clear):
-            return winner
-        best = max(scores := self._table.unpack(total))
-        gaps = [Candidate(code, best - scores[at]) for code, at in self._columns.items()]
-        first, *others = sorted(gaps, key=attrgetter("gap"))
-        return [first, *(each for each in others if each.gap <= _MAX_GAP)]
+        best = max(scores := self._scores(text, words))
+        gaps = [(best - scores[at], code) for code, at in self._columns.items()]
+        gaps.sort(key=itemgetter(0))
+        return gaps[: max(bisect_right(gaps, _MAX_GAP, key=itemgetter(0)), 1)]
 
     def likeliest(self, text: str, words: Sequence[str]) -> str:
         """Of all the table's languages."""
-        scores = self._table.unpack(self._total(text, words))
+        scores = self._scores(text, words)
         return self._table.languages[scores.index(max(scores))]
 
-    def _total(self, text: str, words: Sequence[str]) -> int:
-        """A log posterior for each language, packed."""
+    def _scores(self, text: str, words: Sequence[str]) -> tuple[int, ...]:
+        """A log posterior for each of the table's languages."""
         known, total = self._table, self._priors
         for word in words:
             if word[0].isalpha():
                 total += known.common.get(word) or known.score(word)
-        return total if text.isascii() else total + known.total(set(accents(text)))
-
-    def _contests(self, lead: int) -> list[_Contest]:
-        return [
-            ([Candidate(code, 0)], 16 * at, self._top_bits - lead * (self._ones - (1 << 16 * at)))
-            for code, at in self._columns.items()
-        ]
-
-    def _winner(self, total: int, contests: list[_Contest]) -> list[Candidate] | None:
-        """SIMD within a register: a language that comes within the lead loses its top bit."""
-        for winner, shift, start in contests:
-            margins = start + (total >> shift & 0xFFFF) * self._ones - total
-            if margins & self._top_bits == self._top_bits:
-                return winner
-        return None
+        if not text.isascii():
+            total += known.total(set(accents(text)))
+        return known.unpack(total)
 
 
 @cache

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
 
+_BLOCK = 16
+
 
 class Window(NamedTuple):
     """An upper layer's step reads the mean of `size` steps below, and moves on by `stride`."""
@@ -26,7 +28,8 @@ class Window(NamedTuple):
 
 
 class Plan(NamedTuple):
-    layers: list[Rows]
+    layers: list[list[Rows]]
+    """For each layer, its calls in blocks, so that a long text's inputs are never all in memory."""
     head: Rows
 
 
@@ -49,8 +52,8 @@ def plan(lengths: tuple[int, ...], batch_size: int, steps: int, depth: int, wind
         # A window that runs past the end of the text repeats its last step.
         positions = np.minimum(_positions(ends, steps) * window.stride + offsets, below)
         layers.append(both_ways(positions, below - positions))
-    calls = [rows.reshape(len(rows), 2, -1, *rows.shape[5:]) for rows in layers]
-    return Plan(calls, both_ways(ends, ends))
+    blocks = [[rows[at : at + _BLOCK] for at in range(0, len(rows), _BLOCK)] for rows in layers]
+    return Plan(blocks, both_ways(ends, ends))
 
 
 def _positions(ends: Rows, steps: int) -> Rows:

@@ -1,6 +1,7 @@
 """One model file, loaded and ready to answer."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import islice
@@ -18,10 +19,13 @@ from edgesent.parts import pool, sentiment_columns
 from edgesent.plan import Window
 from edgesent.prediction import Prediction, prediction_of
 from edgesent.segmentation import MAX_SHORT_CHARACTERS, passages
-from edgesent.tokenizer import Tokenizer, Tokens
+from edgesent.tokenizer import Tokenizer, split_words
 
 # Runtimes and processors round int8 arithmetic a little differently.
 _PROBE_TOLERANCE = 0.02
+
+Passage = tuple[Sequence[int], bool]
+"""Token ids, and whether the model can read them. An array of ids joins a batch in one copy."""
 
 
 class Scorer(Model):
@@ -60,31 +64,33 @@ class Scorer(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._contents, self._path, self.language)
 
-    def _encode(self, text: str, words: list[str] | None = None) -> list[Tokens]:
+    def _encode(self, text: str, words: list[str] | None = None) -> list[Passage]:
         """One passage, unless the text is long and the model can say that it is mixed.
 
         `words` saves splitting a short text again.
         """
         if len(text) <= MAX_SHORT_CHARACTERS:
-            return [self.tokenizer.encode_words(words) if words else self.tokenizer.encode(text)]
+            ids, readable = self.tokenizer.encode_words(words or split_words(text))
+            return [(array("i", ids), readable)]
         texts = [text] if self._columns is None else [span.of(text) for span in passages(text)]
         encoded = list(map(self.tokenizer.encode, texts))
         if sum(len(tokens.ids) for tokens in encoded) > MAX_TEXT_CHARACTERS:
             raise RequestError(
                 "too_large", "text is over the limit once its ligatures are spelt out"
             )
-        return encoded
+        return [(array("i", ids), readable) for ids, readable in encoded]
 
-    def _predict_one(self, encoded: list[Tokens]) -> Prediction:
+    def _predict_one(self, encoded: list[Passage]) -> Prediction:
         if len(encoded) > 1:
             return next(self._predict([encoded]))
-        return self._prediction(self._engine.score(encoded[0].ids), encoded[0].readable)
+        ids, readable = encoded[0]
+        return self._prediction(self._engine.score(ids), readable)
 
-    def _predict(self, encoded: list[list[Tokens]]) -> Iterator[Prediction]:
-        rows = iter(self._engine.score_many([tokens.ids for text in encoded for tokens in text]))
+    def _predict(self, encoded: list[list[Passage]]) -> Iterator[Prediction]:
+        rows = iter(self._engine.score_many([ids for text in encoded for ids, _ in text]))
         for text in encoded:
             if len(text) == 1:
-                yield self._prediction(next(rows), text[0].readable)
+                yield self._prediction(next(rows), text[0][1])
             else:
                 yield self._pooled(text, list(islice(rows, len(text))))
 
@@ -94,7 +100,7 @@ class Scorer(Model):
             self.labels, scores, self._threshold, readable, self.language, self.model_id
         )
 
-    def _pooled(self, text: list[Tokens], rows: list[list[float]]) -> Prediction:
+    def _pooled(self, text: list[Passage], rows: list[list[float]]) -> Prediction:
         assert self._columns is not None
         lengths, readable = np.array([(len(ids), readable) for ids, readable in text]).T
         # The network can be confident on unknown words, so unreadable passages are ignored.

@@ -18,7 +18,7 @@ MAX_WORD_LENGTH = 100
 _EMOTICON = r"[:;=]'?-?[()/|dp](?![a-z0-9/])|</?3(?![0-9])|\^_?\^|-_-"
 _ENDING = r"'(?:s|t|d|m|re|ve|ll)\b"
 _ASCII_SIGNS = r"!-/:-@\[-`{-~"
-_WORD = re.compile(rf"[^ {_ASCII_SIGNS}]+|{_ENDING}|{_EMOTICON}|[^ ]")
+_WORD = re.compile(rf"([^ {_ASCII_SIGNS}]+|{_ENDING}|{_EMOTICON}|[^ ]) ?")
 _LINK = re.compile(r"\b(?:https?://|www\.)[!-~]+")
 _HANDLE = re.compile(r"\B@[a-z0-9_]+")
 _ELONGATION = re.compile(r"([a-z])\1{2,}")
@@ -128,9 +128,9 @@ class Tokenizer:
         return cls(description["pieces"])
 
     def encode(self, text: str) -> Tokens:
-        return self.encode_words(split_words(text))
+        return Tokens(*self.encode_words(split_words(text)))
 
-    def encode_words(self, words: list[str]) -> Tokens:
+    def encode_words(self, words: list[str]) -> tuple[list[int], bool]:
         ids = []
         known_margin = 0
         whole_word, meaningful = self._find, self._meaningful
@@ -146,7 +146,7 @@ class Tokenizer:
                 # is known. We count bytes, since in some scripts one character is a syllable.
                 known = pieces[0] != UNKNOWN and 3 * len(pieces) <= len(word.encode())
                 known_margin += 1 if known else -1
-        return Tokens(ids, known_margin > 0)
+        return ids, known_margin > 0
 
     def _without_elongation(self, word: str) -> str:
         """Read "goooood" as "good", and "baaaad" as "bad"."""

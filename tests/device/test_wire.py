@@ -147,14 +147,14 @@ def test_a_reply_topic_elsewhere_is_refused_on_the_default_one(answer, topic):
 
 
 def test_a_fault_in_one_request_does_not_fail_the_others(classifier, monkeypatch, caplog):
-    real = classifier.predict_each
+    real = classifier._encode
 
-    def faulty(texts):
-        if "secret" in texts:
+    def faulty(text):
+        if text == "secret":
             raise RuntimeError("secret")
-        return real(texts)
+        return real(text)
 
-    monkeypatch.setattr(classifier, "predict_each", faulty)
+    monkeypatch.setattr(classifier, "_encode", faulty)
     good, bad = score(classifier, ["great", "secret"])
     assert (good.label, bad.code) == ("positive", "internal")
     assert "secret" not in caplog.text + str(bad)

@@ -13,7 +13,9 @@ log = logging.getLogger(__name__)
 
 def score(model: Model, texts: Sequence[Any]) -> list[Result]:
     try:
-        return list(model.predict_each(texts))
+        return [model.predict(texts[0])] if len(texts) == 1 else list(model.predict_each(texts))
+    except RequestError as error:
+        return [error.with_traceback(None)]
     except Exception as error:
         if len(texts) > 1:
             return [result for text in texts for result in score(model, [text])]
