@@ -16,8 +16,8 @@ from edgesent_train.weights import Floats, Layer, SelectionHead, Weights
 # An LSTM's output lies between -1 and 1. As int8 it takes a quarter of the memory between layers.
 _OUTPUT_SCALE = 1 / INT8_MAX
 # XNNPACK packs its own copy of the weights for each step: more steps overflow the cache, and fewer
-# mean more calls. A large batch spreads the cost of a call, and with fewer steps it pads less.
-_STEPS_BY_BATCH_SIZE = {1: 4, 4: 4, 16: 4, 64: 2}
+# mean more calls. A batch spreads the cost of a call, and with fewer steps it pads less.
+_STEPS_BY_BATCH_SIZE = {1: 4, 4: 2, 16: 2, 64: 2}
 
 
 def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:

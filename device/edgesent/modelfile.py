@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import math
 import os
 import zipfile
@@ -93,20 +94,20 @@ def pack(graph: bytes, metadata: Metadata) -> bytes:
 
 
 def unpack(contents: bytes, path: Path) -> ModelFile:
-    body, checksum = contents[:-_CHECKSUM_DIGITS], contents[-_CHECKSUM_DIGITS:]
-    if not body.endswith(_CHECKSUM_MARK):
+    body, checksum = memoryview(contents)[:-_CHECKSUM_DIGITS], contents[-_CHECKSUM_DIGITS:]
+    if body[-len(_CHECKSUM_MARK) :] != _CHECKSUM_MARK:
         raise ModelError(f"{path} is cut short or damaged, or was not made by `edgesent convert`")
     if _checksum(body) != checksum:
         raise ModelError(f"{path} is damaged: its checksum does not match; copy it again")
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
-            stored = orjson.loads(archive.read(_METADATA))
+            stored = json.loads(archive.read(_METADATA))  # orjson would keep its buffer
         current = migrate(stored, f"{path} is a model", FORMAT_VERSION, [_add_languages])
         del current["format"]
         if not current["languages"]:
             raise ValueError("it names no language")
         return ModelFile(path, contents, Metadata(**current), stored["format"])
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, RecursionError) as error:
         raise ModelError(f"{path} has metadata that cannot be read ({error})") from None
 
 
@@ -173,5 +174,5 @@ def _add_languages(stored: Document) -> Document:
     return stored | {"languages": [vocabulary_language(stored["tokenizer"]["pieces"])]}
 
 
-def _checksum(body: bytes) -> bytes:
+def _checksum(body: bytes | memoryview) -> bytes:
     return hashlib.sha256(body).hexdigest().encode()

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from edgesent.errors import ModelError
-from edgesent.vocabulary import index_of
+from edgesent.vocabulary import Vocabulary
 
 # Stored with every vocabulary. A change to how text is split needs a new name beside this one.
 RULES = "wordpiece-1"
@@ -105,15 +105,15 @@ class Tokens(NamedTuple):
 
 class Tokenizer:
     def __init__(self, pieces: Sequence[str]) -> None:
-        self._pieces = "\n".join(pieces).encode()
-        self._find = index_of(pieces)
+        self._vocabulary = Vocabulary(pieces)
+        self._find = self._vocabulary.find
         self._longest_piece = max(map(len, pieces))
         self._meaningful = bytes(map(carries_meaning, pieces))
 
     @property
     def pieces(self) -> list[str]:
         """A new list each time, since a device should not hold one."""
-        return self._pieces.decode().split("\n")
+        return self._vocabulary.pieces()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tokenizer, (self.pieces,)  # another process hashes strings differently
