@@ -9,6 +9,9 @@ import pytest
 
 from edgesent import Classifier
 from edgesent.tables import ReadOptions
+from edgesent_console.database import Database
+from edgesent_console.selection import Selection
+from edgesent_console.store import Store
 from edgesent_ensemble.ensemble import Ensemble
 from edgesent_train.corpus import load_corpus
 from edgesent_train.run import Run
@@ -26,6 +29,17 @@ def assert_scores_as_stored(model):
 
 def test_a_format_1_model_gives_its_scores():
     assert_scores_as_stored(STORED / "model-1.tflite")
+
+
+def test_a_format_1_console_database_opens_whole(tmp_path):
+    store = Store(Database(shutil.copy(STORED / "console-1.db", tmp_path / "comments.db")))
+    waiting, corrected, mixed = store.find(Selection(), 9)
+    assert store.waiting(9) == [waiting]
+    assert (corrected.text, corrected.label, corrected.is_done) == ("太慢了", "negative", True)
+    assert (mixed.time, mixed.place, mixed.language) == (1_772_636_767, "Terrace", "en")
+    assert mixed.opinions("negative") == ["but the toilets were filthy"]
+    assert store.find(Selection(theme=("negative", "Toilets"), search="cafe"), 9) == [mixed]
+    assert (store.count(Selection()), store.keep_days, store.places()) == (3, 36_500, ["Terrace"])
 
 
 def test_a_format_1_soft_label_file_is_read():

@@ -1,7 +1,8 @@
-"""A Mosquitto and agents of our own, on loopback, to start, stop and kill."""
+"""A Mosquitto, agents and a console of our own, on loopback, to start, stop and kill."""
 
 import getpass
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import psutil
 
@@ -134,3 +137,25 @@ class AgentProcess(Process):
 
     def wait_online(self, times: int = 1) -> None:
         self.wait_for_output(" answers on ", times)
+
+
+class ConsoleProcess(Process):
+    def __init__(self, db: Path, url: str, *options: object, name: str = "kiosk") -> None:
+        port, self.password = free_port(), secrets.token_hex()
+        self.url = f"http://{LOOPBACK}:{port}"
+        self._browser = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
+        command = [sys.executable, "-m", "edgesent_cli", "console", "--broker", url, "--name", name]
+        variables = {"EDGESENT_CONSOLE_PASSWORD": self.password}
+        command += ["--db", str(db), "--port", str(port)]
+        super().__init__([*command, *options], db.with_name("console.log"), variables)
+
+    def start(self) -> None:
+        self._log.unlink(missing_ok=True)
+        super().start()
+        self.wait_for_output("the console is at")
+        self.open("/sign-in", password=self.password)
+
+    def open(self, path: str, **form: str) -> str:
+        """The page that its owner gets. With a form, the request is a POST."""
+        with self._browser.open(self.url + path, urlencode(form).encode() or None) as response:
+            return str(response.read().decode())

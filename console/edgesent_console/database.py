@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
@@ -20,6 +20,7 @@ _MEGABYTE = 10**6
 _RESERVED_BYTES = 100 * _MEGABYTE
 _MAX_BYTES_TO_VACUUM_AT_ONCE = 10 * _MEGABYTE
 _BUSY_SECONDS = 60
+_READER_CACHE_KIB = 256  # the system has the file in its own cache
 
 Parameters = Sequence[object] | Mapping[str, object]
 Setting = Literal["keep_days", "identity", "secret", "needs_vacuum"]
@@ -37,6 +38,7 @@ class Database:
         self.revision = time.time_ns()
         """Changes with each write."""
         self._lock = threading.Lock()
+        self._idle_readers: list[sqlite3.Connection] = []
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600)  # SQLite gives its other files the same permissions
         try:
@@ -47,11 +49,19 @@ class Database:
 
     def close(self) -> None:
         with self._lock:
-            self._writer.close()
+            for connection in (*self._idle_readers, self._writer):
+                connection.close()
 
     def read(self, query: str, parameters: Parameters = ()) -> list[Any]:
-        with closing(self._connect()) as reader:
+        try:
+            reader = self._idle_readers.pop()
+        except IndexError:
+            reader = self._connect()
+            reader.execute(f"PRAGMA cache_size = -{_READER_CACHE_KIB}")
+        try:
             return reader.execute(query, parameters).fetchall()
+        finally:
+            self._idle_readers.append(reader)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -103,7 +113,9 @@ class Database:
         self.write("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, _BUSY_SECONDS, check_same_thread=False)
+        return sqlite3.connect(
+            self.path, _BUSY_SECONDS, check_same_thread=False, cached_statements=16
+        )
 
     def _migrate(self) -> None:
         application, version, tables = self._writer.execute(

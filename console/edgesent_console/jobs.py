@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from edgesent.errors import EdgesentError
 
@@ -12,17 +12,14 @@ _RETRY_SECONDS = 2
 
 
 class Job(threading.Thread):
-    """Repeats a step until it is stopped. A step that fails is tried again."""
+    """Runs an endless generator, and starts it again if it fails.
 
-    def __init__(
-        self,
-        purpose: str,
-        step: Callable[[], None],
-        close: Callable[[], None] = lambda: None,
-        pause: float = 0,
-    ) -> None:
+    At each `yield`, the work says that it is well and can be stopped, and how long to pause.
+    """
+
+    def __init__(self, purpose: str, work: Callable[[], Iterator[float]]) -> None:
         super().__init__(name=purpose, daemon=True)
-        self._step, self._close, self._pause = step, close, pause
+        self._work = work
         self._stopping = threading.Event()
         self.problem: str | None = None
 
@@ -30,14 +27,14 @@ class Job(threading.Thread):
         self._stopping.set()
 
     def run(self) -> None:
-        while not self._stopping.is_set():
+        while not self._stopping.wait(_RETRY_SECONDS if self.problem else 0):
             try:
-                self._step()
-                self.problem = None
+                for seconds in self._work():
+                    self.problem = None
+                    if self._stopping.wait(seconds):
+                        return
             except Exception as error:
                 problem = f"Cannot {self.name}: {error}."
                 if problem != self.problem:
                     log.warning(problem, exc_info=not isinstance(error, EdgesentError))
                 self.problem = problem
-            self._stopping.wait(_RETRY_SECONDS if self.problem else self._pause)
-        self._close()

@@ -1,9 +1,10 @@
 """What people praise and complain of most."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from edgesent_console.comments import NEGATIVE, POSITIVE, Comment
+from edgesent_console.comments import Comment
 from edgesent_console.selection import Selection
 from edgesent_console.store import Store
 from edgesent_console.themes import singular, themes_in
@@ -25,36 +26,33 @@ class Theme:
 
 def rank_themes(store: Store, selection: Selection, total: int) -> dict[str, list[Theme]]:
     """The commonest themes of each side, among the `total` comments of the selection."""
-    if total > MAX_COMMENTS_READ:  # fingerprints are hashes, so this is a uniform sample
+    is_sampled = total > MAX_COMMENTS_READ
+    if is_sampled:  # fingerprints are hashes, so this is a uniform sample
         selection = replace(selection, max_fingerprint=2**63 * MAX_COMMENTS_READ // total)
-    rows = store.themes(selection, 2 * MAX_COMMENTS_READ)
-    scale = total / len(rows) if rows and total > MAX_COMMENTS_READ else 1
-    mentions = {
-        POSITIVE: [(id_, name) for id_, praise, _ in rows for name in praise],
-        NEGATIVE: [(id_, name) for id_, _, complaints in rows for name in complaints],
-    }
     ranked: dict[str, list[Theme]] = {}
-    for side in mentions:
+    ids, themes_by_side = store.themes(selection, 2 * MAX_COMMENTS_READ)
+    for side, cells in themes_by_side.items():
         themes = ranked[side] = []
-        for name, ids in _commonest(mentions[side]):
-            examples = store.get(sorted(ids)[-_EXAMPLES:])
+        for name, count in _commonest(Counter(filter(None, "".join(cells).split("|")))):
+            matches = (id_ for id_, cell in zip(ids, cells, strict=True) if f"|{name}|" in cell)
+            examples = store.get(islice(matches, _EXAMPLES))
             quote = _quote(name, side, examples, {theme.quote for theme in themes})
-            themes.append(Theme(name, round(len(ids) * scale), examples, quote))
+            estimate = round(count * total / len(ids)) if is_sampled else count
+            themes.append(Theme(name, estimate, examples, quote))
     return ranked
 
 
-def _commonest(mentions: list[tuple[int, str]]) -> list[tuple[str, set[int]]]:
-    """Each theme under its commonest spelling, with the ids of its comments."""
-    ids: dict[str, set[int]] = defaultdict(set)
-    for id_, name in mentions:
-        ids[singular(name)].add(id_)
-    for phrase in [key for key in ids if " " in key and key.islower()]:
+def _commonest(spellings: Counter[str]) -> list[tuple[str, int]]:
+    """Each theme under its commonest spelling, with its count."""
+    counts, names = Counter[str](), dict[str, str]()
+    for name, count in spellings.most_common():
+        counts[singular(name)] += count
+        names.setdefault(singular(name), name)
+    # "ticket machine" replaces "machine" if most machines are ticket machines.
+    for phrase in [key for key in counts if " " in key and key.islower()]:
         head = phrase.rpartition(" ")[2]
-        is_usual = 2 * len(ids[phrase]) > len(ids.get(head, ()))
-        ids.pop(head if is_usual else phrase, None)
-    names = {singular(n): n for n, _ in reversed(Counter(n for _, n in mentions).most_common())}
-    ranked = sorted(ids, key=lambda key: (-len(ids[key]), key))[:_THEMES_SHOWN]
-    return [(names[key], ids[key]) for key in ranked if len(ids[key]) >= _MIN_MENTIONS]
+        del counts[head if 2 * counts[phrase] > counts[head] else phrase]
+    return [(names[key], n) for key, n in counts.most_common(_THEMES_SHOWN) if n >= _MIN_MENTIONS]
 
 
 def _quote(theme: str, side: str, examples: list[Comment], used: set[str]) -> str:

@@ -1,27 +1,29 @@
 """Deleting comments when their time is up, on a computer whose clock may have been wrong."""
 
-import math
 import time
+from collections.abc import Iterator
+from itertools import count
 
 import psutil
 
 from edgesent_console.store import Store
 
-_SWEEP_SECONDS = 3600
-_MIN_CLOCK_JUMP_SECONDS = 3600
+_STEP_SECONDS, _STEPS_PER_SWEEP = 10, 360
+# A virtual machine's clock also jumps after a night's pause, and it was right before.
+_MIN_CLOCK_JUMP_SECONDS = 7 * 86_400
 
 
 class Retention:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._started, self._boot_time = time.time(), psutil.boot_time()
-        self._last_sweep = -math.inf
 
-    def step(self) -> None:
-        self._follow_clock()
-        if time.monotonic() > self._last_sweep + _SWEEP_SECONDS:
-            self._last_sweep = time.monotonic()
-            self._store.delete_expired()
+    def sweep(self) -> Iterator[float]:
+        for step in count():
+            self._follow_clock()
+            if step % _STEPS_PER_SWEEP == 0:
+                self._store.delete_expired()
+            yield _STEP_SECONDS
 
     def _follow_clock(self) -> None:
         """A Pi starts with an old time. When that is put right, new comments must not look old."""

@@ -31,12 +31,12 @@ class Console:
         self.collector = Collector(config, self.store) if config.listen else None
         self.scorer = Scorer(config, self.store, self.devices)
         self._jobs = [
-            Job("see the devices", self.devices.step, self.devices.close),
-            Job("have comments labelled", self.scorer.step, self.scorer.close),
-            Job("delete old comments", Retention(self.store).step, pause=10),
+            Job("see the devices", self.devices.watch),
+            Job("have comments labelled", self.scorer.score),
+            Job("delete old comments", Retention(self.store).sweep),
         ]
         if self.collector:
-            self._jobs.append(Job("collect from MQTT", self.collector.step, self.collector.close))
+            self._jobs.append(Job("collect from MQTT", self.collector.collect))
 
     def __enter__(self) -> Self:
         for job in self._jobs:

@@ -1,6 +1,7 @@
 """The console's own settings. Those of the broker are a caller's."""
 
 import os
+import socket
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address
 from pathlib import Path
@@ -46,10 +47,16 @@ class Settings:
             if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
                 raise ConfigError("write --url as http://HOST[:PORT] or https://HOST[:PORT]")
 
-    @property
-    def local_address(self) -> str:
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return address_of("http", host, self.port)
+    def addresses(self) -> tuple[str, str]:
+        """Where its owner opens the console, and where visitors do."""
+        is_everywhere = self.host in ("0.0.0.0", "::")
+        name = f"{socket.gethostname().partition('.')[0]}.local" if is_everywhere else self.host
+        visitors = (self.url or "").rstrip("/") or address_of("http", name, self.port)
+        if self.https_cert:
+            return address_of(
+                "https", urlsplit(visitors).hostname or name, self.https_port
+            ), visitors
+        return address_of("http", "localhost" if is_everywhere else name, self.port), visitors
 
 
 def address_of(scheme: str, host: str, port: int) -> str:

@@ -99,6 +99,9 @@ class Store:
         query = f"{_SELECT} WHERE model_label = 'waiting' ORDER BY id DESC LIMIT ?"
         return [_comment_of(row) for row in self.database.read(query, [limit])]
 
+    def count(self, selection: Selection) -> int:
+        return sum(counts.total() for counts in self.count_by("is_done", selection).values())
+
     def count_by(
         self, column: Literal["day", "place", "language", "is_done"], selection: Selection
     ) -> dict[Any, Counter[str]]:
@@ -123,10 +126,11 @@ class Store:
         first, last = (day or str(date.today()) for day in self.database.read(query)[0])
         return date.fromisoformat(first), date.fromisoformat(last)
 
-    def themes(self, selection: Selection, limit: int) -> list[tuple[int, list[str], list[str]]]:
-        """Each comment's id, what it praises, and what it complains of."""
+    def themes(self, selection: Selection, limit: int) -> tuple[list[int], dict[str, list[str]]]:
+        """The newest comments' ids and, for each side, their themes as `|Price|pizza|`."""
         rows = self._newest("SELECT id, praise, complaints FROM comments", selection, limit)
-        return [(id_, a.split("|")[1:-1], b.split("|")[1:-1]) for id_, a, b in rows]
+        ids, praise, complaints = ([row[at] for row in rows] for at in range(3))
+        return ids, {POSITIVE: praise, NEGATIVE: complaints}
 
     @property
     def keep_days(self) -> int:

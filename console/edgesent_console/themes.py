@@ -85,7 +85,8 @@ def themes_in(text: str, language: str) -> set[str]:
 
 
 def themes_of(comment: Comment, side: str) -> set[str]:
-    return {name for text in comment.opinions(side) for name in themes_in(text, comment.language)}
+    names = {name for text in comment.opinions(side) for name in themes_in(text, comment.language)}
+    return names - {f"{name}s" for name in names}
 
 
 def singular(theme: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from edgesent.config import CallerConfig
 from edgesent_cli.arguments.common import (
     AddCommand,
+    add_fleet,
     add_out,
     add_reading,
     add_settings,
@@ -70,6 +71,7 @@ def _add_console(console: argparse.ArgumentParser) -> None:
     )
     add("--listen", action="extend", nargs="+", metavar="FILTER", help="also keep their texts")
     add("--field", metavar="PATH", help="where those topics' JSON holds the text, such as a.b")
+    add_fleet(console)
     add_settings(console, CallerConfig, name="the agent or pool that labels the comments")
 
 

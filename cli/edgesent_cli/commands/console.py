@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import fields
 
 from edgesent.agent.systemd import Systemd
-from edgesent.config import load_config
+from edgesent_cli.settings import load_settings
 from edgesent_console.service import Console
 from edgesent_console.settings import Settings, read_password
 from edgesent_console.web.server import serving
@@ -14,14 +14,14 @@ def run(arguments: Namespace) -> None:
     names = {setting.name for setting in fields(Settings)}
     given = {name: value for name, value in vars(arguments).items() if name in names}
     settings = Settings(password=read_password(arguments.console_password_file), **given)
-    with Console(settings, load_config(vars(arguments), arguments.config)) as console:
+    with Console(settings, load_settings(arguments)) as console:
         serve_until_stopped(console)
 
 
 def serve_until_stopped(console: Console, *notes: str) -> None:
     with suppress(KeyboardInterrupt), serving(console):
-        address = console.settings.local_address
-        print(f"the console is at {address}/ and the visitors' form at {address}/feedback")
+        owners, visitors = console.settings.addresses()
+        print(f"the console is at {owners}/ and the visitors' form at {visitors}/feedback")
         print(
             f"comments are deleted after {console.store.keep_days:,} days",
             *notes,

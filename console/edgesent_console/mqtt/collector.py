@@ -2,6 +2,8 @@
 
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 
 import orjson
@@ -11,25 +13,39 @@ from edgesent.config import AgentConfig
 from edgesent.examples import skip_reason
 from edgesent.mqtt.broker import Broker
 from edgesent.mqtt.connection import Identity
+from edgesent.mqtt.handshake import connect
 from edgesent.mqtt.message import Message
+from edgesent.mqtt.polling import exchange
 from edgesent_console.comments import MQTT, Comment, clean_place, clean_text, fingerprint
-from edgesent_console.mqtt.subscriber import Subscriber
 from edgesent_console.store import Store
 
+_WAIT_SECONDS = 0.25
 
-class Collector(Subscriber):
+
+class Collector:
     """It reads messages as an agent's `--listen` does."""
 
     def __init__(self, config: AgentConfig, store: Store) -> None:
-        self._store = store
+        self._config, self._store = config, store
         self._listening = Listening(replace(config, keep=("place",)))
         self.unreadable = 0
-        # A session keeps its filters, and whoever knows its id can take it over.
-        session = fingerprint(store.database.setting("identity"), sorted(config.listen))
-        identity = Identity(f"console{session:x}", keep_session=True)
-        super().__init__(Broker.of(config), identity, config.listen)
 
-    def _handle(self, messages: list[Message]) -> None:
+    def collect(self) -> Iterator[float]:
+        filters = sorted(self._config.listen)
+        # A session keeps its filters, and whoever knows its id can take it over.
+        session = fingerprint(self._store.database.setting("identity"), filters)
+        identity = Identity(f"console{session:x}", keep_session=True)
+        with closing(connect(Broker.of(self._config), identity)) as connection:
+            connection.subscribe(dict.fromkeys(filters, 1))
+            while True:
+                exchange([connection], _WAIT_SECONDS)
+                self.store_texts(messages := connection.take_messages())
+                for message in messages:  # only now, so that a kill loses none
+                    connection.acknowledge(message)
+                if connection.is_subscribed:
+                    yield 0
+
+    def store_texts(self, messages: list[Message]) -> None:
         self._store.add(filter(None, map(self._comment_in, messages)))
 
     def _comment_in(self, message: Message) -> Comment | None:

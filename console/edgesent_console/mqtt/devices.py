@@ -1,49 +1,48 @@
 """The agents on the broker, and what is wrong with each."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from edgesent.mqtt.broker import Broker
-from edgesent.mqtt.fleet import describe_agent
-from edgesent.mqtt.handshake import caller_identity
-from edgesent.mqtt.message import Message
-from edgesent.mqtt.topics import ROOT
-from edgesent_console.mqtt.subscriber import Subscriber
+from edgesent.mqtt.fleet import Watch
+from edgesent.mqtt.handshake import caller_identity, connect
 
 Agent = dict[str, Any]
 
+_PAUSE_SECONDS = 0.5
 _THROTTLING = {
     "under_voltage": "Its power supply is too weak, so it runs slowly.",
     "too_hot": "It is too hot, so it runs slowly.",
 }
 
 
-class Devices(Subscriber):
+class Devices:
     def __init__(self, broker: Broker) -> None:
-        super().__init__(broker, caller_identity(), [f"{ROOT}+/status", f"{ROOT}+/health"])
-        self._payloads: dict[tuple[str, str], bytes] = {}
-
-    def agents(self) -> list[Agent]:
+        self._broker = broker
+        self.agents: list[Agent] = []
         """As `edgesent status` gives them. There are none while the broker is away."""
-        payloads = self._payloads.copy()
-        return [
-            describe_agent(name, status, payloads.get((name, "health"), b""))
-            for (name, leaf), status in sorted(payloads.items())
-            if leaf == "status" and status
-        ]
+        self._has_looked = threading.Event()
+
+    def watch(self) -> Iterator[float]:
+        try:
+            with closing(connect(self._broker, caller_identity())) as connection:
+                watch = Watch(connection)
+                while True:
+                    self.agents = watch.agents()
+                    self._has_looked.set()
+                    yield _PAUSE_SECONDS
+                    watch.poll()
+        finally:
+            self.agents = []
+            self._has_looked.set()
 
     def is_online(self, name: str) -> bool | None:
         """Whether that agent, or a member of that pool, is. None if the broker does not say."""
-        found = [agent for agent in self.agents() if name in (agent["name"], agent.get("pool"))]
+        self._has_looked.wait()
+        found = [agent for agent in self.agents if name in (agent["name"], agent.get("pool"))]
         return any(agent["status"] == "online" for agent in found) if found else None
-
-    def close(self) -> None:
-        super().close()
-        self._payloads = {}
-
-    def _handle(self, messages: list[Message]) -> None:
-        for message in messages:
-            name, _, leaf = message.topic.removeprefix(ROOT).partition("/")
-            self._payloads[name, leaf] = message.payload
 
 
 def problems_of(agent: Agent) -> list[str]:
@@ -56,6 +55,6 @@ def problems_of(agent: Agent) -> list[str]:
         problems.append("Its reports are late. It may be frozen, or its clock may be wrong.")
     if agent.get("overloaded"):
         problems.append(f"It was too busy for {agent['overloaded']} requests since it started.")
-    if isinstance(update := agent.get("update"), dict) and update.get("refused"):
-        problems.append(f"It refused a new model: {update['refused']}")
+    if refusal := (agent["update"] or {}).get("refused"):
+        problems.append(f"It refused a new model: {refusal}")
     return problems

@@ -61,6 +61,8 @@ def sign_out() -> ResponseReturnValue:
 
 
 def limit_size() -> None:
+    if "Transfer-Encoding" in request.headers:  # the server would hold a chunk of any size
+        abort(411)
     is_upload = request.endpoint == "collect.upload" and "token" in session
     request.max_content_length = MAX_UPLOAD_MEGABYTES * 10**6 if is_upload else _MAX_FORM_BYTES
     if (request.content_length or 0) > request.max_content_length:

@@ -86,7 +86,7 @@ def keep() -> ResponseReturnValue:
     days = request.form.get("days", 0, int)
     if not 1 <= days <= _MAX_KEEP_DAYS:
         abort(400, f"Give a number of days from 1 to {_MAX_KEEP_DAYS:,}.")
-    doomed = sum(c.total() for c in console.store.count_by("is_done", expired(days)).values())
+    doomed = console.store.count(expired(days))
     if doomed and "confirmed" not in request.form:
         return render_template("confirm_keep.html", days=days, doomed=doomed)
     console.store.database.set("keep_days", days)

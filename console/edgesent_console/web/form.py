@@ -46,7 +46,11 @@ def send() -> ResponseReturnValue:
         console.store.add([Comment(text, now, _fingerprint(text, place, now), FORM, place)])
     except StorageError:
         return _refusal("unavailable", 503, text)
-    return redirect(url_for(".thanks", place=_place(), lang=request.args.get("lang")), 303)
+    response = redirect(url_for(".thanks", place=place or None, lang=_language()), 303)
+    # Chrome keeps even a no-store page for its back button, words and all, unless a cookie changes:
+    # https://developer.chrome.com/docs/web-platform/bfcache-ccns
+    response.set_cookie("sent", str(now), max_age=1, path="/feedback", httponly=True)
+    return response
 
 
 @pages.get("/thanks")

@@ -51,8 +51,8 @@ def refuse_other_sites() -> None:
     is_private_name = "." not in host or host.endswith(_PRIVATE_DOMAINS)
     if not (is_private_name or _address(host) or host == url.hostname):
         abort(421, "The console does not know this host name. Start it with --url to allow one.")
-    origin = request.origin and request.origin.partition("://")[2]
-    if request.method == "POST" and origin is not None and origin not in (request.host, url.netloc):
+    origin = request.origin and request.origin.rpartition("://")[2]
+    if request.method == "POST" and origin and origin not in (request.host, url.netloc):
         abort(403, "This request came from another web site.")
 
 

@@ -51,5 +51,5 @@ def corrections_file() -> Response:
 
 @pages.get("/devices")
 def devices() -> str:
-    agents = [(agent, problems_of(agent)) for agent in console.devices.agents()]
+    agents = [(agent, problems_of(agent)) for agent in console.devices.agents]
     return render_template("devices.html", agents=agents, now=datetime.now().astimezone())
