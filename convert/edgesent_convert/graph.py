@@ -17,7 +17,7 @@ from edgesent_train.weights import Floats, Layer, SelectionHead, Weights
 _OUTPUT_SCALE = 1 / INT8_MAX
 # XNNPACK packs its own copy of the weights for each step: more steps overflow the cache, and fewer
 # mean more calls. A batch spreads the cost of a call, and with fewer steps it pads less.
-_STEPS_BY_BATCH_SIZE = {1: 4, 4: 2, 16: 2, 64: 2}
+_STEPS_BY_BATCH_SIZE = {1: 4, 4: 2, 16: 1, 64: 1}
 
 
 def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:
