@@ -21,7 +21,7 @@ Frequencies = Mapping[str, float]
 _MIN_CENTIBELS = 700  # wordfreq's unit; a frequency of 1e-7
 _FEEDBACK_WEIGHT = 0.3
 _MARKUP = ("http", "rt", "amp", "lt", "gt")
-_WORDS_FOR_SUBWORDS, _SUBWORDS_PER_LANGUAGE = 15_000, 2_500
+_WORDS_FOR_SUBWORDS, _SUBWORDS_PER_LANGUAGE = 15_000, 2_000
 _NEAR_CODES, _FAR_CODES = 6_000, 4_500
 # Naive Bayes takes features to be independent, and these are far from it.
 _TRIGRAM_WEIGHT, _ACCENT_WEIGHT, _HAN_WEIGHT = 0.35, 0.6, 0.6
@@ -36,10 +36,10 @@ class _Coverage:
     """The fewer of its words the table has, the more an unknown word speaks for a language."""
 
 
-_SHIPPED, _NEIGHBOUR = _Coverage(26_000, 600, 0), _Coverage(12_000, 100, 1)
-_LATIN_SCRIPT, _OTHER_SCRIPT = _Coverage(4_000, 30, 1.5), _Coverage(1_500, 20, 1.5)
+_SHIPPED, _NEIGHBOUR = _Coverage(22_000, 300, 0), _Coverage(12_000, 100, 1)
+_LATIN_SCRIPT, _OTHER_SCRIPT = _Coverage(4_000, 30, 1.5), _Coverage(1_000, 20, 1.5)
 _NEIGHBOURS = ("ca", "it")
-_COMMON_IN_FIRST = 3_000
+_COMMON_IN_FIRST = 3_500
 
 
 def frequencies(language: str, split: Callable[[str], list[str]]) -> Frequencies:

@@ -6,7 +6,6 @@ Its settings were chosen on the corpora's train splits, on `m_absa/other` and on
 import argparse
 from collections import defaultdict
 from operator import eq
-from pathlib import Path
 from statistics import fmean
 
 from edgesent import Classifier
@@ -16,12 +15,12 @@ from edgesent.prediction import Prediction
 from edgesent.tokenizer import split_words
 from edgesent_bench.records import RECORDS
 from recipes.language_table import frequencies, with_feedback, write_table
-from recipes.sources import Rated, Sources, written_rows
+from recipes.sources import Rated, Sources, written_kinds, written_rows
 from recipes.steps import parser_for, run
 
 CREDITS = {
     "semeval16_restaurants": "SemEval-2016 task 5, Pontiki et al.",
-    "tweets_umsab": "UMSAB, Barbieri et al.",
+    "tweets_umsab": "UMSAB, Barbieri et al. 2022",
     "m_absa": "M-ABSA, swaggy66/M-ABSA",
     "weibo2018": "dengxiuqi/weibo2018",
     "sst2": "SST-2, Socher et al. 2013",
@@ -52,8 +51,8 @@ def make_table() -> None:
     shipped, languages = Classifier.load().languages, sorted(wordfreq.available_languages())
     words = {language: frequencies(language, split_words) for language in languages}
     for language in shipped:
-        files = sorted(Path(__file__).with_name("written").glob(f"{language}_*.tsv"))
-        texts = [text for file in files for text, _ in written_rows(file.stem)]
+        names = [f"{language}_{kind}" for kind in written_kinds(language)]
+        texts = [text for name in names for text, _ in written_rows(name)]
         words[language] = with_feedback(words[language], texts)
     write_table(words, {code: frequencies(code, accents) for code in languages}, shipped, TABLE)
     table.cache_clear()

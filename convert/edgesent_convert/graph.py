@@ -17,7 +17,8 @@ from edgesent_train.weights import Floats, Layer, SelectionHead, Weights
 _OUTPUT_SCALE = 1 / INT8_MAX
 # XNNPACK packs its own copy of the weights for each step: more steps overflow the cache, and fewer
 # mean more calls. A batch spreads the cost of a call, and with fewer steps it pads less.
-_STEPS_BY_BATCH_SIZE = {1: 4, 4: 2, 16: 1, 64: 1}
+# Each step of each batch size takes about 0.2 MiB of a device's memory.
+_STEPS_BY_BATCH_SIZE = {1: 4, 8: 2, 64: 1}
 
 
 def build_graph(weights: Weights, temperature: float, int8: bool) -> bytes:

@@ -13,7 +13,7 @@ from edgesent.model import Model
 from edgesent.modelfile import ModelFile
 from edgesent.prediction import Part, Prediction
 from edgesent.scorer import Passage, Scorer
-from edgesent.tokenizer import Tokenizer, split_words
+from edgesent.tokenizer import split_words
 
 _CLOSE = UNITS_PER_NAT  # over a third as likely
 
@@ -42,6 +42,7 @@ class Classifier(Model):
         scorers = [view for model in models for view in _by_language(model)]
         self._scorers = {scorer.language: scorer for scorer in scorers if scorer.language}
         self._first = next(iter(self._scorers.values()))
+        self.file, self.tokenizer = self._first.file, self._first.tokenizer
         self._guessers = {s.model_id: s.for_language(None) for s in self._scorers.values()}
         self.languages = tuple(self._scorers)
         self.models = {language: scorer.model_id for language, scorer in self._scorers.items()}
@@ -65,15 +66,6 @@ class Classifier(Model):
     def overridden_by(self, *others: "Classifier") -> "Classifier":
         """The others' models for their languages, and its own for the rest. Nothing is loaded."""
         return Classifier(*(s for each in (self, *others) for s in each._scorers.values()))
-
-    @property
-    def file(self) -> ModelFile:
-        """That of the first language."""
-        return self._first.file
-
-    @property
-    def tokenizer(self) -> Tokenizer:
-        return self._first.tokenizer
 
     def for_language(self, language: str | None) -> Model:
         if (code := check_language(language)) is None:

@@ -14,7 +14,7 @@ from edgesent.runtime import Signature, fork_safe_lock, load_signatures
 
 # A token costs less in a larger batch, but padding costs as much as a token.
 _MIN_BATCH_FILL = 0.7
-_MAX_BATCH_TOKENS = 32_768
+_MAX_BATCH_TOKENS = 16_384
 _MAX_CACHED_PLAN_LENGTH = 128
 
 
@@ -90,7 +90,8 @@ class _Network:
 
     def score(self, ids: Sequence[int], lengths: tuple[int, ...]) -> list[list[float]]:
         """`ids` holds the texts one after another. Unused rows of the batch get scores too."""
-        planner = self._cached_plan if len(ids) <= _MAX_CACHED_PLAN_LENGTH else self._plan
+        recurs = len(lengths) == 1 and len(ids) <= _MAX_CACHED_PLAN_LENGTH
+        planner = self._cached_plan if recurs else self._plan
         blocks, last = planner(lengths)
         source = np.asarray(ids, np.int32)
         for layer, rows in zip(self._layers, blocks):  # noqa: B905 - the keyword is slow

@@ -10,7 +10,7 @@ import struct
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
@@ -29,7 +29,7 @@ UNITS_PER_NAT = 4
 MAX_CHARACTERS = 600
 """Only this much of a text counts. That also keeps every sum within its 16 bits."""
 
-_MAX_LETTERS = 24
+_MAX_LETTERS, _CACHED_WORDS = 24, 1024
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _REPEATED = re.compile(r"(.)\1{2,}")
 # Log priors, against the languages that are not expected.
@@ -65,11 +65,12 @@ class Table:
             self.languages: list[str] = stored["languages"].tolist()
             self.shipped: list[str] = stored["shipped"].tolist()
             self._keys = stored["key_gaps"].cumsum(dtype=np.uint32).data
-            self._near_codes, self._far_codes = (codes.data for codes in stored["codes"])
-            self._codebook = [int.from_bytes(r, "little") for r in stored["codebook"].astype("<u2")]
-            common = stored["common"].tobytes().decode().split()
+            self._codes, self._rows = stored["codes"], stored["codebook"]
+            self._common: bytes = stored["common"].tobytes()
+        self._near_codes, self._far_codes = (codes.data for codes in self._codes)
+        self._codebook = [int.from_bytes(row.astype("<u2"), "little") for row in self._rows]
         self._format = struct.Struct(f"<{len(self.languages)}H")
-        self.common = {word: self.find(word) or 0 for word in common}
+        self.score = lru_cache(_CACHED_WORDS)(self._score)
 
     def pack(self, scores: Iterable[int]) -> int:
         return int.from_bytes(self._format.pack(*scores), "little")
@@ -79,10 +80,11 @@ class Table:
 
     def leads(self, column: int) -> dict[str, int]:
         """By how much each common word favours one language over its best rival for that word."""
-        packed = b"".join(s.to_bytes(self._format.size, "little") for s in self.common.values())
-        scores = np.frombuffer(packed, "<i2").reshape(len(self.common), -1)
+        words = self._common.decode().split()
+        at = np.searchsorted(self._keys, np.fromiter(map(key_of, words), np.uint32))
+        scores = self._rows[self._codes[:, at]].sum(axis=0, dtype=np.int8)
         leads = scores[:, column] - np.delete(scores, column, axis=1).max(axis=1)
-        return dict(zip(self.common, leads.tolist(), strict=True))
+        return dict(zip(words, leads.tolist(), strict=True))
 
     def find(self, feature: str) -> int | None:
         at = bisect_left(self._keys, key := key_of(feature), 0, len(self._keys) - 1)
@@ -93,7 +95,7 @@ class Table:
     def total(self, features: Iterable[str]) -> int:
         return sum(filter(None, map(self.find, features)))
 
-    def score(self, word: str) -> int:
+    def _score(self, word: str) -> int:
         if (scores := self.find(word)) is not None:
             return scores
         if (plain := _REPEATED.sub(r"\1", word)) != word:  # "soooo"
@@ -141,7 +143,7 @@ class Identifier:
         known, total = self._table, self._priors
         for word in words:
             if word[0].isalpha():
-                total += known.common.get(word) or known.score(word)
+                total += known.score(word)
         if not text.isascii():
             total += known.total(set(accents(text)))
         return known.unpack(total)
@@ -166,7 +168,7 @@ def main_languages(texts: Iterable[str]) -> list[str]:
     return main or [UNDETERMINED]
 
 
-def vocabulary_language(pieces: Sequence[str]) -> str:
+def vocabulary_language(pieces: Iterable[str]) -> str:
     """The language of a tokenizer's whole words, by the vote of ten samples."""
     words = [piece for piece in pieces if piece.isalpha() and len(piece.encode()) > 2]
     step = max(len(words) // 20, 1)

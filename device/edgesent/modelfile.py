@@ -18,12 +18,13 @@ import orjson
 from edgesent.errors import ModelError
 from edgesent.formats import Document, migrate
 from edgesent.languages import vocabulary_language
+from edgesent.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
 AUTO = "auto"
 """Stands for the shipped models, in every language that no other model is given for."""
 
-_METADATA = "edgesent.json"
+_METADATA, _PIECES = "edgesent.json", "pieces.txt"
 _LITERT_MAGIC = b"TFL3"
 # The zip's comment, which ends the file, is this mark and the SHA-256 of every byte before it.
 _CHECKSUM_MARK = b"edgesent sha256 "
@@ -82,12 +83,13 @@ class ModelFile:
 
 
 def pack(graph: bytes, metadata: Metadata) -> bytes:
-    file = io.BytesIO(graph)
+    file, tokenizer = io.BytesIO(graph), dict(metadata.tokenizer)
+    pieces = Vocabulary.of(tokenizer.pop("pieces")).lines
+    stored = orjson.dumps({"format": FORMAT_VERSION, **vars(metadata), "tokenizer": tokenizer})
     with zipfile.ZipFile(file, "a") as archive:
-        # A bare ZipInfo has a fixed date, so one run always gives one file.
-        entry = zipfile.ZipInfo(_METADATA)
-        stored = orjson.dumps({"format": FORMAT_VERSION, **vars(metadata)})
-        archive.writestr(entry, stored, zipfile.ZIP_DEFLATED)
+        for name, contents in (_METADATA, stored), (_PIECES, pieces):
+            # A bare ZipInfo has a fixed date, so one run always gives one file.
+            archive.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)
         archive.comment = _CHECKSUM_MARK + bytes(_CHECKSUM_DIGITS)
     body = file.getvalue()[:-_CHECKSUM_DIGITS]
     return body + _checksum(body)
@@ -102,12 +104,15 @@ def unpack(contents: bytes, path: Path) -> ModelFile:
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             stored = json.loads(archive.read(_METADATA))  # orjson would keep its buffer
+            listed = stored.get("tokenizer", {}).get("pieces")  # as format 1 has them
+            pieces = Vocabulary.of(listed) if listed else Vocabulary(archive.read(_PIECES))
+        stored["tokenizer"]["pieces"] = pieces
         current = migrate(stored, f"{path} is a model", FORMAT_VERSION, [_add_languages])
         del current["format"]
         if not current["languages"]:
             raise ValueError("it names no language")
         return ModelFile(path, contents, Metadata(**current), stored["format"])
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, RecursionError) as error:
+    except (zipfile.BadZipFile, AttributeError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path} has metadata that cannot be read ({error})") from None
 
 
@@ -130,10 +135,9 @@ def read(model: str | os.PathLike[str]) -> ModelFile:
         path = shipped_models().get(model) or _shipped_languages()[model]
     try:
         with path.open("rb") as file:
-            start = file.read(8)
-            if start[4:] != _LITERT_MAGIC:
+            if file.peek(8)[4:8] != _LITERT_MAGIC:
                 raise ModelError(f"{path} is not a .tflite model file, or its start is damaged")
-            return unpack(start + file.read(), path)
+            return unpack(file.read(), path)
     except OSError as error:
         raise ModelError(
             f"cannot read the model {path}: {error.strerror}; give a file made by "

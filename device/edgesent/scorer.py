@@ -32,8 +32,7 @@ class Scorer(Model):
     """It takes every text to be in its `language`. If that is None, every answer is uncertain."""
 
     def __init__(self, file: modelfile.ModelFile) -> None:
-        # Not the file itself: its list of pieces would take megabytes.
-        self._contents, self._path, metadata = file.contents, file.path, file.metadata
+        self.file, metadata = file, file.metadata
         self.model_id = file.id
         self.labels = tuple(metadata.labels)
         self.language: str | None = metadata.languages[0]
@@ -45,10 +44,6 @@ class Scorer(Model):
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"this runtime cannot load {file.path}: {error}") from None
         self._check_probes(metadata.probes)
-
-    @property
-    def file(self) -> modelfile.ModelFile:
-        return modelfile.unpack(self._contents, self._path)
 
     def for_language(self, language: str | None) -> Self:
         """A view that shares the loaded model."""
@@ -62,7 +57,7 @@ class Scorer(Model):
         return view
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._contents, self._path, self.language)
+        return _unpickle, (self.file.contents, self.file.path, self.language)
 
     def _encode(self, text: str, words: list[str] | None = None) -> list[Passage]:
         """One passage, unless the text is long and the model can say that it is mixed.
@@ -113,7 +108,7 @@ class Scorer(Model):
                 gaps = (abs(a - b) for a, b in zip(scores, expected, strict=True))
                 if not all(gap <= _PROBE_TOLERANCE for gap in gaps):
                     raise ModelError(
-                        f"{self._path} gives wrong scores on this runtime ({scores} for a "
+                        f"{self.file.path} gives wrong scores on this runtime ({scores} for a "
                         f"probe text that must give {expected}); reinstall ai-edge-litert"
                     )
 

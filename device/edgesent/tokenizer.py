@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from edgesent.errors import ModelError
@@ -104,19 +104,19 @@ class Tokens(NamedTuple):
 
 
 class Tokenizer:
-    def __init__(self, pieces: Sequence[str]) -> None:
-        self._vocabulary = Vocabulary(pieces)
-        self._find = self._vocabulary.find
+    def __init__(self, pieces: Iterable[str]) -> None:
+        self._vocabulary = pieces = Vocabulary.of(pieces)
+        self._find = self._vocabulary.finder()
         self._longest_piece = max(map(len, pieces))
         self._meaningful = bytes(map(carries_meaning, pieces))
 
     @property
     def pieces(self) -> list[str]:
         """A new list each time, since a device should not hold one."""
-        return self._vocabulary.pieces()
+        return list(self._vocabulary)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tokenizer, (self.pieces,)  # another process hashes strings differently
+        return Tokenizer, (self._vocabulary,)  # another process hashes strings differently
 
     def describe(self) -> dict[str, Any]:
         return {"rules": RULES, "pieces": self.pieces}

@@ -11,6 +11,7 @@ from edgesent import modelfile
 from edgesent.errors import EdgesentError
 from edgesent.examples import Examples
 from edgesent.files import write_json
+from edgesent.tokenizer import Tokenizer
 from edgesent_bench.peers.shared import TOKENIZER
 from edgesent_bench.results.benchmark import Description
 from edgesent_bench.timing.candidates import Candidate
@@ -54,7 +55,7 @@ def _with_weights_of(model: Candidate, route: str, folder: Path) -> Candidate:
 
     file, path = modelfile.read(model.path), folder / route
     import_module(f"{__package__}.{route}_export").write(weights_of(file), path)
-    write_json(folder / TOKENIZER, file.metadata.tokenizer)
+    write_json(folder / TOKENIZER, Tokenizer.from_description(file.metadata.tokenizer).describe())
     description = Description(
         name=f"{file.metadata.name}, {_SAME_WEIGHTS[route]}",
         route=route,

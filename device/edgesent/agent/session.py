@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 
 from edgesent.agent.features.health import Health
+from edgesent.agent.memory import release_freed_memory
 from edgesent.agent.models import ModelSet
 from edgesent.agent.pending import PendingRequest
 from edgesent.agent.probe import PROBE
@@ -22,6 +23,7 @@ from edgesent.mqtt.polling import exchange
 _MAX_WAITING_FOR_QOS_0 = 2_000
 _MAX_UNCONFIRMED_TO_SCORE, _MAX_UNCONFIRMED_TO_READ = 256, 1_024
 _BURST_BYTES, _BURST_GAP_SECONDS, _MAX_READING_SECONDS = 1 << 14, 0.002, 0.25
+_BYTES_BETWEEN_RELEASES = 1 << 15
 
 
 class Session:
@@ -38,6 +40,7 @@ class Session:
         self._health = health
         self._scheduler = Scheduler(self._parse)
         self._is_flooded = False
+        self._bytes_until_release = 0
 
     @property
     def is_subscribed(self) -> bool:
@@ -65,6 +68,9 @@ class Session:
         for subscriber in self._subscribers:
             subscriber.acknowledge()
             subscriber.maintain(self._scheduler.is_mostly_free)
+        if self._bytes_until_release <= 0 and not self._scheduler:
+            self._bytes_until_release = _BYTES_BETWEEN_RELEASES
+            release_freed_memory()
 
     def stop_receiving(self) -> None:
         for subscriber in self._subscribers:
@@ -100,6 +106,7 @@ class Session:
 
     def _admit(self, delivery: Delivery) -> None:
         subscriber, scheduler, message = delivery.subscriber, self._scheduler, delivery.message
+        self._bytes_until_release -= delivery.size
         is_closed = subscriber.is_stopping and subscriber.can_defer
         is_flood = not message.qos and len(scheduler) >= _MAX_WAITING_FOR_QOS_0
         if message.payload == PROBE:
