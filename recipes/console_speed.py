@@ -14,13 +14,19 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import psutil
-from paho.mqtt import publish
 
 from edgesent import Classifier
-from edgesent_bench.processes import LOOPBACK, AgentProcess, ConsoleProcess, Mosquitto
+from edgesent.config import CallerConfig
+from edgesent.mqtt.broker import Broker
+from edgesent.mqtt.handshake import caller_identity, connect
+from edgesent.mqtt.message import Message
+from edgesent.mqtt.polling import exchange
+from edgesent_bench.processes import AgentProcess, ConsoleProcess, Mosquitto
 from edgesent_console.comments import FORM, Comment, Part, counted_label, fingerprint
 from edgesent_console.database import Database
 from edgesent_console.samples import sample_texts
@@ -106,15 +112,23 @@ def measure(count: int, folder: Path) -> None:
 
 
 def by_form(console: ConsoleProcess, texts: list[str]) -> None:
+    browser = build_opener(ProxyHandler({}))
+
     def visit(number: int) -> None:
-        console.open("/feedback", text=texts[number], nonce=str(number))
+        form = urlencode({"text": texts[number], "nonce": number}).encode()
+        with browser.open(f"{console.url}/feedback", form) as thanks:
+            thanks.read()
 
     with ThreadPoolExecutor(_VISITORS) as visitors:
         list(visitors.map(visit, range(len(texts))))
 
 
 def by_mqtt(broker: Mosquitto, texts: list[str]) -> None:
-    publish.multiple([("feedback/till", text, 1, False) for text in texts], LOOPBACK, broker.port)
+    with closing(connect(Broker.of(CallerConfig(broker.url)), caller_identity())) as connection:
+        for text in texts:
+            connection.publish(Message("feedback/till", text.encode()))
+        while connection.unconfirmed_count:
+            exchange([connection], 0.1)
 
 
 def until_labelled(store: Store, send: Callable[[], None]) -> None:

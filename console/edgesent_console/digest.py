@@ -25,6 +25,7 @@ from edgesent_console.store import Store
 
 log = logging.getLogger(__name__)
 
+_EXAMPLES = 50
 _PART_START = re.compile(rf"(?:^| \| )({'|'.join(FOUR_SENTIMENTS)}): ", re.IGNORECASE)
 # A spreadsheet program saves this word in its own language.
 _TRUE = {"true", "1", "wahr", "verdadero", "vrai", "waar", "verdadeiro"}
@@ -41,7 +42,8 @@ def write_digest(
         store = Store(database)
         store.add(_scored_comments(scored, sheet))
         first, last = store.first_and_last_day()
-        overview = make_overview(store, Selection(last - timedelta(days - 1) if days else first))
+        period = Selection(last - timedelta(days - 1) if days else first)
+        overview = make_overview(store, period, _EXAMPLES)
     log.info("%s: %s", scored, sheet.describe())
     html = render_static(
         "digest.html",

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Literal
 
 from edgesent_console.comments import COMPLAINTS, POSITIVE
-from edgesent_console.ranking import MAX_COMMENTS_READ, Theme, rank_themes
+from edgesent_console.ranking import MAX_COMMENTS_READ, Ranking, rank_themes
 from edgesent_console.selection import Selection
 from edgesent_console.shares import MIN_COMMENTS_FOR_PERCENT, Share
 from edgesent_console.store import Store
@@ -68,7 +68,7 @@ class Overview:
     places: dict[str, Group]
     """The largest first, as are the languages."""
     languages: dict[str, Group]
-    themes: dict[str, list[Theme]]
+    themes: dict[str, Ranking]
 
     @property
     def days(self) -> int:
@@ -79,8 +79,8 @@ class Overview:
         return self.whole.total > MAX_COMMENTS_READ
 
 
-def make_overview(store: Store, selection: Selection) -> Overview:
-    """A period that is left open ends where the comments end."""
+def make_overview(store: Store, selection: Selection, examples: int = 15) -> Overview:
+    """A period that is left open ends where the comments end. `examples` is for each theme."""
     oldest, newest = store.first_and_last_day()
     last = selection.last or newest
     first = selection.first or min(oldest, last)
@@ -113,7 +113,7 @@ def make_overview(store: Store, selection: Selection) -> Overview:
         shares=timeline(coarser[0] if is_thin and can_widen else finest),
         places=groups("place"),
         languages=groups("language"),
-        themes=rank_themes(store, selection, whole.total),
+        themes=rank_themes(store, selection, whole.total, examples),
     )
 
 

@@ -7,10 +7,10 @@ from itertools import islice
 from edgesent_console.comments import Comment
 from edgesent_console.selection import Selection
 from edgesent_console.store import Store
-from edgesent_console.themes import singular, themes_in
+from edgesent_console.themes import is_shared, singular, themes_in
 
 MAX_COMMENTS_READ = 4000
-_THEMES_SHOWN, _EXAMPLES, _MIN_MENTIONS = 8, 10, 2
+_MAIN_THEMES, _MORE_THEMES, _MIN_MENTIONS = 6, 6, 2
 _BEST_QUOTE_CHARACTERS = 40
 
 
@@ -21,25 +21,61 @@ class Theme:
     """Of comments. It is an estimate if only a sample was read."""
     examples: list[Comment]
     """The newest ones."""
-    quote: str
 
 
-def rank_themes(store: Store, selection: Selection, total: int) -> dict[str, list[Theme]]:
-    """The commonest themes of each side, among the `total` comments of the selection."""
+@dataclass(frozen=True)
+class Ranking:
+    side: str
+    main: list[Theme]
+    more: list[Theme]
+    """The next ones, with at most three shared themes, which would crowd out particular things."""
+
+    def quotes(self, language: str) -> list[str]:
+        """A different piece of text for each main theme, if possible short and in this language."""
+        quotes: list[str] = []
+        for theme in self.main:
+            pieces = sorted(
+                (
+                    text in quotes,
+                    c.language != language,
+                    abs(len(text) - _BEST_QUOTE_CHARACTERS),
+                    text,
+                    c.language,
+                )
+                for c in theme.examples
+                for text in c.opinions(self.side)
+            )
+            about_it = (text for *_, text, code in pieces if theme.name in themes_in(text, code))
+            quotes.append(next(about_it, ""))
+        return quotes
+
+
+def rank_themes(
+    store: Store, selection: Selection, total: int, examples: int
+) -> dict[str, Ranking]:
+    """For each side, among the `total` comments of the selection."""
     is_sampled = total > MAX_COMMENTS_READ
     if is_sampled:  # fingerprints are hashes, so this is a uniform sample
         selection = replace(selection, max_fingerprint=2**63 * MAX_COMMENTS_READ // total)
-    ranked: dict[str, list[Theme]] = {}
-    ids, themes_by_side = store.themes(selection, 2 * MAX_COMMENTS_READ)
-    for side, cells in themes_by_side.items():
-        themes = ranked[side] = []
-        for name, count in _commonest(Counter(filter(None, "".join(cells).split("|")))):
-            matches = (id_ for id_, cell in zip(ids, cells, strict=True) if f"|{name}|" in cell)
-            examples = store.get(islice(matches, _EXAMPLES))
-            quote = _quote(name, side, examples, {theme.quote for theme in themes})
-            estimate = round(count * total / len(ids)) if is_sampled else count
-            themes.append(Theme(name, estimate, examples, quote))
-    return ranked
+    ids, cells = store.themes(selection, 2 * MAX_COMMENTS_READ)
+
+    def theme(side: str, name: str, count: int) -> Theme:
+        forms = f"|{singular(name)}|", f"|{singular(name)}s|"
+        rows = zip(ids, cells[side], strict=True)
+        matches = (id_ for id_, cell in rows if forms[0] in cell or forms[1] in cell)
+        estimate = round(count * total / len(ids)) if is_sampled else count
+        return Theme(name, estimate, store.get(islice(matches, examples)))
+
+    def ranking(side: str) -> Ranking:
+        ranked = _commonest(Counter(filter(None, "".join(cells[side]).split("|"))))
+        main, rest = ranked[:_MAIN_THEMES], ranked[_MAIN_THEMES:]
+        broad = [each for each in rest if is_shared(each[0])][_MORE_THEMES // 2 :]
+        more = [each for each in rest if each not in broad][:_MORE_THEMES]
+        return Ranking(
+            side, [theme(side, *each) for each in main], [theme(side, *each) for each in more]
+        )
+
+    return {side: ranking(side) for side in cells}
 
 
 def _commonest(spellings: Counter[str]) -> list[tuple[str, int]]:
@@ -49,14 +85,7 @@ def _commonest(spellings: Counter[str]) -> list[tuple[str, int]]:
         counts[singular(name)] += count
         names.setdefault(singular(name), name)
     # "ticket machine" replaces "machine" if most machines are ticket machines.
-    for phrase in [key for key in counts if " " in key and key.islower()]:
+    for phrase in [key for key in counts if " " in key and not is_shared(key)]:
         head = phrase.rpartition(" ")[2]
         del counts[head if 2 * counts[phrase] > counts[head] else phrase]
-    return [(names[key], n) for key, n in counts.most_common(_THEMES_SHOWN) if n >= _MIN_MENTIONS]
-
-
-def _quote(theme: str, side: str, examples: list[Comment], used: set[str]) -> str:
-    """A piece about the theme that fits on a line and, if possible, is not shown already."""
-    pieces = [(text, comment.language) for comment in examples for text in comment.opinions(side)]
-    pieces.sort(key=lambda piece: (piece[0] in used, abs(len(piece[0]) - _BEST_QUOTE_CHARACTERS)))
-    return next((text for text, language in pieces if theme in themes_in(text, language)), "")
+    return [(names[key], count) for key, count in counts.most_common() if count >= _MIN_MENTIONS]

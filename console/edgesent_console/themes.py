@@ -92,3 +92,8 @@ def themes_of(comment: Comment, side: str) -> set[str]:
 def singular(theme: str) -> str:
     """The form under which "pizza" and "pizzas" are counted together."""
     return theme.removesuffix("s")
+
+
+def is_shared(theme: str) -> bool:
+    """Only the themes of the lexicon have a capital."""
+    return theme[0].isupper()

@@ -76,11 +76,23 @@ def test_each_theme_leads_to_just_its_comments(site):
         assert site.page(html.unescape(address)).count("<article") == 2
 
 
+def test_broad_themes_leave_room_for_particular_things(site):
+    add_many(
+        site,
+        "Rude slow dirty loud overpriced bland stuffy cramped wifi parking bill",
+        "negative",
+        5,
+    )
+    add_many(site, "The lids are useless", "negative", 2)
+    complaints = make_overview(site.store, Selection()).themes["negative"]
+    assert (len(complaints.main), complaints.more[-1].name) == (6, "lids")
+
+
 def test_many_comments_are_sampled_from_the_whole_period(site, monkeypatch):
     monkeypatch.setattr(ranking, "MAX_COMMENTS_READ", 200)
     add_many(site, "Too slow", "negative", 600, days_ago=9)
     add_many(site, "Too loud", "negative", 300)
-    slow, loud = make_overview(site.store, Selection()).themes["negative"]
+    slow, loud = make_overview(site.store, Selection()).themes["negative"].main
     assert (slow.name, slow.count, loud.count) == (
         SPEED,
         pytest.approx(600, 0.15),
