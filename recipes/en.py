@@ -69,7 +69,7 @@ def finish(english: Language[str], data: DistillationData, run: Run, model: Path
         run.settings, epochs=1, learning_rate=0.002, dropout=0.05, token_dropout=0.01
     )
     final = trained(final_data(english, data, weights), settings, start, model.with_suffix(""))
-    export(final, model, min_accuracy=MIN_ACCURACY_WHEN_SURE)
+    export(final, model, min_accuracy=MIN_ACCURACY_WHEN_SURE, languages=["en"])
 
 
 def _interpolated(run: Run) -> Weights:

@@ -40,6 +40,7 @@ def student(data: DistillationData, start: Initialization, codes: list[str], mod
         learning_rate=0.005,
         dropout=0.2,
         token_dropout=0.05,
+        perturbation=0.6,
     )
     run = trained(data, settings, start, model.with_suffix(""))
     export(run, model, min_accuracy=MIN_ACCURACY_WHEN_SURE, languages=codes)
