@@ -27,8 +27,10 @@ def assert_scores_as_stored(model):
         assert classifier.predict(text).scores == pytest.approx(scores, abs=0.02)
 
 
-def test_a_format_1_model_gives_its_scores():
-    assert_scores_as_stored(STORED / "model-1.tflite")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_gives_its_scores_and_its_language(version):
+    assert_scores_as_stored(model := STORED / f"model-{version}.tflite")
+    assert Classifier.load(model).languages == ("en",)
 
 
 def test_a_format_1_console_database_opens_whole(tmp_path):

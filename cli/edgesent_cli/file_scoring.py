@@ -9,12 +9,15 @@ from dataclasses import replace
 from edgesent.errors import RequestError
 from edgesent.examples import report_reading
 from edgesent.model import Model
+from edgesent.parallel import usable_cores
 from edgesent.scoring import ScoredRow, score_table, with_results
 from edgesent.tables.registry import open_table, write_table
 from edgesent_cli.console import printable, with_progress
 from edgesent_cli.shared import check_out, print_result, read_options
 
 log = logging.getLogger(__name__)
+
+_MAX_DEFAULT_JOBS = 4  # one process reads and writes for them all, and keeps no more than this busy
 
 
 def score_file(arguments: Namespace, model: Model) -> None:
@@ -24,7 +27,8 @@ def score_file(arguments: Namespace, model: Model) -> None:
     outcomes: Counter[str] = Counter()
     options = replace(read_options(arguments), needs_labels=False)
     with open_table(arguments.file, options) as table:
-        text_column, scored = score_table(model, table, options.text_column, arguments.parts)
+        jobs = arguments.jobs or min(usable_cores(), _MAX_DEFAULT_JOBS)
+        text_column, scored = score_table(model, table, options.text_column, arguments.parts, jobs)
         scored = _counted(scored, outcomes)
         if arguments.out:
             table = with_results(table, with_progress(scored), arguments.parts)

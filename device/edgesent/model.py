@@ -13,7 +13,7 @@ from edgesent.prediction import Part, Prediction, Result
 from edgesent.tokenizer import is_blank
 
 # Enough texts to sort into full batches, and few enough that their tokens take little memory.
-_TEXTS_AT_ONCE = 2048
+TEXTS_AT_ONCE = 2048
 
 
 def check_text(text: object) -> str:
@@ -70,7 +70,7 @@ class Model(ABC):
         if isinstance(texts, str | bytes):
             raise RequestError("bad_request", "expected a list of texts; `predict` takes one text")
         model, remaining = self if language is None else self.for_language(language), iter(texts)
-        while batch := [model._try_encode(text) for text in islice(remaining, _TEXTS_AT_ONCE)]:
+        while batch := [model._try_encode(text) for text in islice(remaining, TEXTS_AT_ONCE)]:
             valid = [item for item in batch if not isinstance(item, RequestError)]
             predictions = iter(model._predict(valid) if valid else ())
             for item in batch:

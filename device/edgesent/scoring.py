@@ -1,18 +1,24 @@
 """Scoring a table's rows as they are read, and adding the results to it as columns."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, tee
+from functools import partial
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from edgesent.errors import DataError, RequestError
-from edgesent.model import Model
-from edgesent.prediction import Part, Result
+from edgesent.model import TEXTS_AT_ONCE, Model
+from edgesent.parallel import parallel_map
+from edgesent.prediction import Part, Prediction, Result
 from edgesent.tables import PARTS_COLUMN, RESULT_COLUMNS, RESULT_PREFIX, Row, Table, fold_name
 from edgesent.tables.columns import find_text_column
 
 _SAMPLE_ROWS = 2000  # by which the text column is chosen
 _DECIMALS = 4
+_CHUNK_CHARACTERS, _CHUNKS_WITHOUT_WORKERS = 500_000, 6
+
+_Scored = tuple[list[Result], list[list[Part] | None]]
 
 
 class ScoredRow(NamedTuple):
@@ -23,21 +29,59 @@ class ScoredRow(NamedTuple):
 
 
 def score_table(
-    model: Model, table: Table, text_column: str | None, with_parts: bool
+    model: Model, table: Table, text_column: str | None, with_parts: bool, jobs: int = 1
 ) -> tuple[str, Iterator[ScoredRow]]:
-    """The name of the column that holds the texts, and each row with its result."""
+    """The name of the column that holds the texts, and each row with its result.
+
+    With several `jobs`, a long table is scored by that many processes.
+    """
     sample = list(islice(table.rows, _SAMPLE_ROWS))
     if not sample:
         raise DataError(f"{table.source} has no rows to score")
     at = find_text_column(table, sample, text_column)
-    rows, ahead = tee(chain(sample, table.rows))
+    score = partial(_score_texts, model, with_parts)
+    waiting: deque[list[Row]] = deque()
 
-    def scored(row: Row, result: Result) -> ScoredRow:
-        if with_parts and not isinstance(result, RequestError):
-            return ScoredRow(row, row.cells[at], result, model.parts(row.cells[at], result))
-        return ScoredRow(row, row.cells[at], result, None)
+    def texts_by_chunk() -> Iterator[list[str]]:
+        for rows in _chunks(chain(sample, table.rows)):
+            waiting.append(rows)
+            yield [row.cells[at] for row in rows]
 
-    return table.columns[at], map(scored, rows, model.predict_each(r.cells[at] for r in ahead))
+    def scored() -> Iterator[ScoredRow]:
+        for results, parts in _map(score, texts_by_chunk(), jobs):
+            for row, result, found in zip(waiting.popleft(), results, parts, strict=True):
+                yield ScoredRow(row, row.cells[at], result, found)
+
+    return table.columns[at], scored()
+
+
+def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    chunk, characters = [], 0
+    for row in rows:
+        chunk.append(row)
+        characters += len(row.cells) + sum(map(len, row.cells))
+        if len(chunk) == TEXTS_AT_ONCE or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _map(
+    score: Callable[[list[str]], _Scored], chunks: Iterator[list[str]], jobs: int
+) -> Iterator[_Scored]:
+    """Workers take most of a second to start, so a short table does without them."""
+    yield from map(score, islice(chunks, _CHUNKS_WITHOUT_WORKERS if jobs > 1 else None))
+    if following := next(chunks, None):
+        yield from parallel_map(score, chain([following], chunks), jobs)
+
+
+def _score_texts(model: Model, with_parts: bool, texts: list[str]) -> _Scored:
+    results = list(model.predict_each(texts))
+    return results, [
+        model.parts(text, result) if with_parts and isinstance(result, Prediction) else None
+        for text, result in zip(texts, results, strict=True)
+    ]
 
 
 def with_results(table: Table, scored: Iterable[ScoredRow], with_parts: bool) -> Table:
@@ -57,10 +101,9 @@ def _extended(scored: ScoredRow, with_parts: bool) -> Row:
         values: list[Any] = [None, None, None, result.message, None]
         cells = ["", "", "", result.message, ""]
     else:
-        values = [result.label, round(result.confidence, _DECIMALS), result.uncertain, None]
-        values.append(result.language)
-        cells = [result.label, str(values[1]), "true" if result.uncertain else "false", ""]
-        cells.append(result.language or "")
+        confidence, uncertain = round(result.confidence, _DECIMALS), result.uncertain
+        values = [result.label, confidence, uncertain, None, result.language]
+        cells = [result.label, str(confidence), str(uncertain).lower(), "", result.language or ""]
     if with_parts:
         values.append(parts and [_part_record(part, text) for part in parts])
         cells.append(" | ".join(f"{p.label}: {text[p.start : p.end]}" for p in parts or ()))

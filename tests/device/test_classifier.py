@@ -26,7 +26,7 @@ def test_a_call_leaves_nothing_behind_for_the_next(classifier):
     assert classifier.predict(TEXTS[4]) == first
 
 
-@pytest.mark.parametrize("count", [0, 1, 3, 5, 16, 17, 26, 2100])
+@pytest.mark.parametrize("count", [0, 1, 3, 8, 9, 26, 65, 2100])
 def test_a_batch_gives_what_its_texts_give_alone(classifier, count):
     texts = (TEXTS * 100)[:count]
     for text, together in zip(texts, classifier.predict_many(iter(texts)), strict=True):

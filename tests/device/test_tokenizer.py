@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgesent import ModelError, tokenizer
+from edgesent import ModelError, tokenizer, vocabulary
 from edgesent.tokenizer import PAD, RESERVED_PIECES, UNKNOWN, Tokenizer, is_blank, split_words
 
 PIECES = [*RESERVED_PIECES, "play", "played", "##ing", "##i", "a", "##a", "!", "好", "👍", "7"]
@@ -95,3 +95,12 @@ def test_any_text_gives_valid_ids_and_no_more_than_its_characters(text):
 @given(any_text, any_text)
 def test_a_line_break_keeps_two_texts_apart(first, second):
     assert split_words(f"{first}\n{second}") == split_words(first) + split_words(second)
+
+
+@given(
+    st.lists(st.text("abé好#", min_size=1, max_size=4), unique=True), st.text("abé好#", max_size=4)
+)
+def test_the_table_for_large_vocabularies_finds_what_a_dict_finds(pieces, other):
+    find = vocabulary._HashTable(vocabulary.Vocabulary.of(pieces)).find
+    ids = {piece: index for index, piece in enumerate(pieces)}
+    assert [find(piece) for piece in (*pieces, other)] == [*ids.values(), ids.get(other)]

@@ -6,6 +6,7 @@ from edgesent.classifier import Classifier
 from edgesent.evaluation import ModelEvaluation, evaluate_predictions
 from edgesent.label_matching import match_labels
 from edgesent.model import Model
+from edgesent.prediction import main_labels
 from edgesent.tables import ReadOptions
 from edgesent_train.sources import load_test_examples
 
@@ -18,5 +19,6 @@ def evaluate(
     """`data` is a file, a folder of splits or a hub dataset. `model` may be a name or a path."""
     model = model if isinstance(model, Model) else Classifier.load(model)
     examples = load_test_examples(os.fspath(data), options or ReadOptions())
-    match = match_labels(examples.labels, model.labels)
-    return evaluate_predictions(model.model_id, model.predict_many(examples.texts), match)
+    predictions = model.predict_many(examples.texts)
+    match = match_labels(examples.labels, main_labels(predictions))
+    return evaluate_predictions(model.model_id, predictions, match)

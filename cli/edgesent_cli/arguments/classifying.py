@@ -8,6 +8,7 @@ from edgesent_cli.arguments.common import (
     add_model,
     add_predicting,
     add_reading,
+    positive_int,
 )
 from edgesent_cli.arguments.console import add_port
 
@@ -21,6 +22,12 @@ def add_commands(command: AddCommand) -> None:
     predict = command("predict", "label texts, or the rows of a file")
     add_predicting(predict)
     add_model(predict)
+    predict.add_argument(
+        "--jobs",
+        type=positive_int,
+        metavar="N",
+        help="processes that score a long --file (default: one for each core, up to 4)",
+    )
 
     evaluate = command("evaluate", "measure a model on labelled texts")
     evaluate.add_argument("data", metavar="DATA", help=DATA_HELP)

@@ -57,4 +57,5 @@ def add_commands(command: AddCommand) -> None:
     add_out(evaluate, "the figures, for `edgesent report`", required=False)
     add_json(evaluate)
     add_predicting(predict)
+    predict.set_defaults(jobs=1)
     add_settings(serve, AgentConfig, model=_ENSEMBLE)
