@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgesent.errors import ModelError
+from edgesent.languages import vocabulary_language
 from edgesent.metrics import Reals
 from edgesent.model import Model
 from edgesent.prediction import Prediction, prediction_of
@@ -38,6 +39,7 @@ class Ensemble(Model):
         folder = self.folder
         self.preprocess = Preprocessor(folder.recipe)
         self.features = Features(folder.read(DOC2VEC), folder.ngrams())
+        self.language = vocabulary_language(self.features.words)
         self._scorers = {
             name: [member.load(folder.read(f"{name}.{fit}")) for fit in member.predicting_fits()]
             for name, member in members_of(folder, self.features).items()
@@ -52,8 +54,8 @@ class Ensemble(Model):
         threshold, known = float(self.meta_learner["threshold"]), self.features.vocabulary
         rows = combine(self.meta_learner, scores).tolist()
         return [
-            prediction_of(self.labels, row, threshold, readable=document.is_readable(known))
-            for row, document in zip(rows, documents, strict=True)
+            prediction_of(self.labels, row, threshold, readable, self.language, self.model_id)
+            for row, readable in zip(rows, (d.is_readable(known) for d in documents), strict=True)
         ]
 
     def _encode(self, text: str) -> Document:

@@ -14,12 +14,10 @@ from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from gensim.models.doc2vec_inner import train_document_dm_concat
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import CountVectorizer
 
 from edgesent.tokenizer import RESERVED_PIECES
 from edgesent_ensemble.text import Document
-from edgesent_ensemble.vocabulary import Vocabulary, pack_words, unpack_words
-from edgesent_train.ngrams import NGRAMS
+from edgesent_ensemble.vocabulary import NgramVocabulary, Vocabulary, pack_words, unpack_words
 from edgesent_train.weights import Floats
 
 Arrays = dict[str, NDArray[Any]]
@@ -39,7 +37,6 @@ class Inputs:
     ids: list[list[int]]
     vectors: Floats
     ngrams: csr_matrix
-    """A row for each text, with a 1 for each n-gram of the vocabulary that it has."""
 
     def select(self, rows: Sequence[int]) -> "Inputs":
         texts, ids = [self.texts[at] for at in rows], [self.ids[at] for at in rows]
@@ -57,17 +54,16 @@ class Features:
     """Made from plain arrays, since gensim's own files are pickles."""
 
     def __init__(self, arrays: Arrays, ngrams: Sequence[str]) -> None:
-        # scikit-learn refuses an empty vocabulary, and no text has an empty n-gram.
-        self._ngrams = CountVectorizer(vocabulary=ngrams or [""], dtype=np.float32, **NGRAMS)
-        words = unpack_words(arrays["words"])
+        self._ngrams = NgramVocabulary(ngrams)
+        self.words = words = unpack_words(arrays["words"])
         self.vocabulary = Vocabulary(words)
         self._generator_lock = threading.Lock()
         self._model = model = Doc2Vec(min_count=1, sorted_vocab=0, **_SHAPE)
         model.raw_vocab = dict(zip(words, arrays["counts"].tolist(), strict=True))
         model.prepare_vocab()
         model.prepare_weights()
-        rows = [model.wv.key_to_index[word] for word in (*words, "\0")]
-        model.wv.vectors[rows], model.syn1neg[rows] = arrays["vectors"], arrays["outputs"]
+        model.wv.vectors = _in_place_of(model.wv.vectors, arrays["vectors"])
+        model.syn1neg = _in_place_of(model.syn1neg, arrays["outputs"])
         self.word_vectors = initial_embedding(arrays["vectors"][:-1])
 
     def inputs(self, documents: Sequence[Document]) -> Inputs:
@@ -75,7 +71,7 @@ class Features:
         ids = self.vocabulary.encode(document.words for document in documents)
         with self._generator_lock:
             vectors = np.vstack([self._infer(document.words) for document in documents])
-        return Inputs(texts, ids, vectors, self._ngrams.transform(texts))
+        return Inputs(texts, ids, vectors, self._ngrams.encode(texts))
 
     def _infer(self, words: list[str]) -> Floats:
         """gensim's `infer_vector` starts from a salted hash, so it differs in each process."""
@@ -91,6 +87,11 @@ class Features:
                 doctags_lockf=np.ones(1, np.float32),
             )
         return vector
+
+
+def _in_place_of(own: Floats, stored: Floats) -> Floats:
+    """Not a copy, which would take 100 MB. gensim's C code checks neither shape nor type."""
+    return np.ascontiguousarray(stored, own.dtype).reshape(own.shape)
 
 
 def fit_doc2vec(texts: Sequence[Sequence[str]], seed: int) -> Arrays:

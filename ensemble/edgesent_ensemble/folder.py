@@ -1,10 +1,9 @@
 """An ensemble's folder: a manifest, and a file of plain arrays for each finished step."""
 
-import io
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.member import ALL_ROWS
 from edgesent_ensemble.settings import Recipe
 from edgesent_ensemble.vocabulary import unpack_words
-from edgesent_train.run import check_is_empty, reading, write_arrays
+from edgesent_train.run import check_is_empty, explaining_damage, reading, write_arrays
 
 log = logging.getLogger(__name__)
 
@@ -90,12 +89,12 @@ class Folder:
         return self.read(name)
 
     def read(self, name: str) -> Arrays:
-        with reading(self.file_of(name)) as contents:
-            return {k: v for k, v in np.load(io.BytesIO(contents)).items() if k != _SECONDS}
+        with self._open(name) as arrays:
+            return {k: v for k, v in arrays.items() if k != _SECONDS}
 
     def seconds(self, name: str) -> float:
-        with reading(self.file_of(name)) as contents:
-            return float(np.load(io.BytesIO(contents))[_SECONDS])
+        with self._open(name) as arrays:
+            return float(arrays[_SECONDS])
 
     def fits_of(self, member: str) -> list[str]:
         names = (f"{member}.{part}" for part in (*range(self.recipe.folds or 1), ALL_ROWS))
@@ -118,6 +117,11 @@ class Folder:
 
     def file_of(self, name: str) -> Path:
         return self.path / f"{name}.npz"
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[Mapping[str, Any]]:
+        with explaining_damage(path := self.file_of(name)), path.open("rb") as file:
+            yield np.load(file)
 
     def _delete_steps(self) -> None:
         fits = (fit for member in self.recipe.members for fit in self.fits_of(member))

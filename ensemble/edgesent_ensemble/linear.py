@@ -3,33 +3,34 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, diags
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 
 from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
 from edgesent_ensemble.member import Member, Scorer, TrainSet, probabilities
-from edgesent_train.ngrams import fit_nbsvm
 from edgesent_train.privacy import MIN_TEXTS
+
+_TINY = 1e-12  # in place of the norm of a text with no known word
 
 
 class Svm(Member):
     uses_final_fit_only = True
 
     def fit(self, train_set: TrainSet) -> Arrays:
-        svm = LinearSVC(dual=False, random_state=self.recipe.seed)
-        return _fit_calibrated(svm, normalize(train_set.inputs.vectors), train_set.truth)
+        from edgesent_ensemble.svm import fit_svm
+
+        vectors = _unit_rows(train_set.inputs.vectors)
+        return fit_svm(vectors, train_set.truth, self.recipe.seed, dual=False)
 
     def load(self, arrays: Arrays) -> Scorer:
-        return lambda inputs: _scores(arrays, normalize(inputs.vectors))
+        return lambda inputs: _scores(arrays, _unit_rows(inputs.vectors))
 
 
 class NgramRegression(Member):
     uses_final_fit_only = reads_ngrams = True
 
     def fit(self, train_set: TrainSet) -> Arrays:
+        from edgesent_train.ngrams import fit_nbsvm
+
         present = train_set.inputs.ngrams
         is_known = _document_frequencies(present) > 0
         kernel, bias = fit_nbsvm(present @ diags(is_known, dtype=np.float32), train_set.truth)
@@ -45,15 +46,33 @@ class TfidfSvm(Member):
     uses_final_fit_only = reads_ngrams = True
 
     def fit(self, train_set: TrainSet) -> Arrays:
+        from edgesent_ensemble.svm import fit_svm
+
         present, truth = train_set.inputs.ngrams, train_set.truth
         counts = _document_frequencies(present)
         weights = (counts > 0) * np.log((len(truth) + 1) / np.maximum(counts, 1)) ** 2
-        svm = LinearSVC(C=0.5, tol=0.01, dual=True, random_state=self.recipe.seed)
-        return _fit_calibrated(svm, normalize(present @ diags(weights)), truth) | {"idf": weights}
+        svm = fit_svm(_tfidf(present, weights), truth, self.recipe.seed, C=0.5, tol=0.01, dual=True)
+        return svm | {"idf": weights}
 
     def load(self, arrays: Arrays) -> Scorer:
-        weights = diags(arrays["idf"])
-        return lambda inputs: _scores(arrays, normalize(inputs.ngrams @ weights))
+        return lambda inputs: _scores(arrays, _tfidf(inputs.ngrams, arrays["idf"]))
+
+
+def _unit_rows(vectors: Reals) -> Reals:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _TINY))
+
+
+def unit_sparse_rows(matrix: csr_matrix) -> csr_matrix:
+    """Scales `matrix` in place."""
+    norms = np.sqrt(matrix.power(2).sum(axis=1).A1)
+    matrix.data /= np.repeat(np.maximum(norms, _TINY), matrix.getnnz(axis=1))
+    return matrix
+
+
+def _tfidf(present: csr_matrix, weights: Reals) -> csr_matrix:
+    """A product with a diagonal matrix would visit the whole vocabulary for each text."""
+    weighted = weights[present.indices], present.indices, present.indptr
+    return unit_sparse_rows(csr_matrix(weighted, present.shape))
 
 
 def _document_frequencies(present: csr_matrix) -> NDArray[np.int32]:
@@ -63,18 +82,6 @@ def _document_frequencies(present: csr_matrix) -> NDArray[np.int32]:
     """
     counts = present.getnnz(axis=0)
     return np.where(counts >= MIN_TEXTS, counts, 0)
-
-
-def _fit_calibrated(svm: LinearSVC, features: Reals, truth: NDArray[np.int32]) -> Arrays:
-    """Platt scaling, on cross-validated margins. Both steps are linear, and are stored as one."""
-    folds = StratifiedKFold(3, shuffle=True, random_state=svm.random_state)
-    margins = cross_val_predict(svm, features, truth, cv=folds, method="decision_function")
-    platt = LogisticRegression().fit(margins.reshape(len(truth), -1), truth)
-    svm.fit(features, truth)
-    return {
-        "kernel": svm.coef_.T @ platt.coef_.T,
-        "bias": svm.intercept_ @ platt.coef_.T + platt.intercept_,
-    }
 
 
 def _scores(arrays: Arrays, features: Reals) -> Reals:

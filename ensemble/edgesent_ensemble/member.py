@@ -33,7 +33,8 @@ class Member(ABC):
     reads_ngrams: ClassVar[bool] = False
 
     @abstractmethod
-    def fit(self, train_set: TrainSet) -> Arrays: ...
+    def fit(self, train_set: TrainSet) -> Arrays:
+        """Import TensorFlow or scikit-learn in here, so that serving does not wait for them."""
 
     @abstractmethod
     def load(self, arrays: Arrays) -> Scorer: ...

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.neural_network import MLPClassifier
 
 from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
@@ -15,6 +14,8 @@ from edgesent_ensemble.member import probabilities
 
 def fit_meta_learner(scores: Sequence[Reals], truth: NDArray[Any], seed: int) -> Arrays:
     """`scores` are each member's, for rows that it did not train on."""
+    from sklearn.neural_network import MLPClassifier
+
     units = scores[0].shape[1]  # one for each label; more units overfit the held-out rows
     network = MLPClassifier(
         [units], "tanh", solver="lbfgs", alpha=0.3, max_iter=500, random_state=seed

@@ -8,20 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
 
 from edgesent.metrics import Reals
 from edgesent_ensemble.features import Arrays
+from edgesent_ensemble.linear import unit_sparse_rows
 from edgesent_ensemble.member import Member, Scorer, TrainSet
-from edgesent_train.ngrams import NGRAMS
+from edgesent_ensemble.vocabulary import ngrams_of
 
 # A more common n-gram says little about similarity. This also bounds the work for a text.
 _MAX_TEXTS_PER_NGRAM = 200
 # Each label starts with the vote of one text of this similarity.
 _PRIOR_SIMILARITY = 0.2
 _BATCH_SIZE = 256
-_HASHER = HashingVectorizer(n_features=2**31 - 1, norm=None, dtype=np.float32, **NGRAMS)
 
 
 class Neighbours(Member):
@@ -29,7 +27,7 @@ class Neighbours(Member):
 
     def fit(self, train_set: TrainSet) -> Arrays:
         """An inverted index: the hash of each rare n-gram, and the rows that hold it."""
-        seen = _HASHER.transform(train_set.inputs.texts).tocoo()
+        seen = _hashed(train_set.inputs.texts).tocoo()
         hashes, counts = np.unique(seen.col, return_counts=True)
         is_rare = counts < _MAX_TEXTS_PER_NGRAM
         return {
@@ -65,9 +63,16 @@ class _Index:
         return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
     def _tfidf(self, texts: Sequence[str]) -> csr_matrix:
-        seen = _HASHER.transform(texts)
+        seen = _hashed(texts)
         at = np.searchsorted(self._hashes, seen.indices) % len(self._hashes)
         weights = self._idf[at] * (self._hashes[at] == seen.indices)
         tfidf = csr_matrix((weights, at, seen.indptr), (len(texts), len(self._hashes)))
         tfidf.eliminate_zeros()
-        return normalize(tfidf)
+        return unit_sparse_rows(tfidf)
+
+
+def _hashed(texts: Sequence[str]) -> csr_matrix:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    options = {"n_features": 2**31 - 1, "binary": True, "norm": None, "dtype": np.float32}
+    return HashingVectorizer(analyzer=ngrams_of, **options).transform(texts)

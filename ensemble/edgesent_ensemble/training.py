@@ -13,6 +13,7 @@ from edgesent.errors import DataError
 from edgesent.labels import class_indices
 from edgesent.metrics import Reals, sign_test
 from edgesent_convert.calibration import fit_threshold
+from edgesent_ensemble import keras_networks  # noqa: F401 - or a fit's time would include this import
 from edgesent_ensemble.features import Arrays, Features, fit_doc2vec
 from edgesent_ensemble.folder import DOC2VEC, HELD_OUT, META_LEARNER, NGRAMS, TEXTS, Folder
 from edgesent_ensemble.member import ALL_ROWS, Member, TrainSet

@@ -106,7 +106,7 @@ def test_a_text_gets_one_answer_in_any_batch_and_any_process(
     command += ["--broker", mosquitto.url, "--name", "server"]
     keep(Process(command, tmp_path / "server.log")).wait_for_output(" answers on ")
     reply = keep(Client(mosquitto.url, "server", timeout=60)).ask(text)
-    assert reply["model"] == ensemble.model_id
+    assert (reply["model"], reply["language"]) == (ensemble.model_id, "en")
     assert reply["scores"] == pytest.approx(alone.scores, abs=1e-5)
 
 

@@ -182,8 +182,14 @@ def check_is_empty(folder: Path, kind: str) -> None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[bytes]:
-    try:
+    with explaining_damage(path):
         yield path.read_bytes()
+
+
+@contextmanager
+def explaining_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
         raise ModelError(
             f"{path} is missing or damaged ({error}); restore it, or train into a new folder"

@@ -34,10 +34,9 @@ def run(arguments: Namespace) -> None:
 def _load(models: Sequence[str]) -> "Ensemble":
     if len(models) > 1 or models[0] == AUTO:
         raise ConfigError("give --model one ensemble's folder")
-    with mute_native_stderr():
-        from edgesent_ensemble.ensemble import Ensemble
+    from edgesent_ensemble.ensemble import Ensemble
 
-        return Ensemble(models[0])
+    return Ensemble(models[0])
 
 
 def _train(arguments: Namespace) -> None:
