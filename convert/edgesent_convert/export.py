@@ -20,9 +20,9 @@ from edgesent_convert.calibration import (
 )
 from edgesent_convert.graph import build_graph
 from edgesent_convert.verification import check_agreement, make_probes
+from edgesent_train import forward
 from edgesent_train.batching import Encoded
 from edgesent_train.history import best_epoch
-from edgesent_train.network import Network
 from edgesent_train.run import Run
 from edgesent_train.task import Task
 from edgesent_train.weights import SelectionHead
@@ -44,8 +44,7 @@ def export(
     weights, tokenizer = run.weights_to_export(), run.tokenizer()
     examples, history = run.held_out(), run.history()
     splits = {part: Encoded.of(rows, tokenizer, run.labels) for part, rows in examples.items()}
-    network = Network.from_weights(weights)
-    logits = {part: network.logits(split.sequences) for part, split in splits.items()}
+    logits = {part: forward.logits(weights, split.sequences) for part, split in splits.items()}
 
     temperature = fit_temperature(splits["dev"].truth, logits["dev"])
     graph = build_graph(weights, temperature, int8=quantization == "int8")
@@ -53,7 +52,7 @@ def export(
     scores = {part: np.array(engine.score_many(split.sequences)) for part, split in splits.items()}
     dev, expected = splits["dev"], softmax(logits["dev"] / temperature)
     if weights.selection:
-        expected = _selected(expected, network.summaries(dev.sequences), weights.selection)
+        expected = _selected(expected, forward.summaries(weights, dev.sequences), weights.selection)
     check_agreement(dev.truth, expected, scores["dev"])
 
     if min_accuracy:

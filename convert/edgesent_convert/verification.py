@@ -1,4 +1,4 @@
-"""Checking an exported graph against the Keras network, now and whenever it is loaded."""
+"""Checking an exported graph against the float network, now and whenever it is loaded."""
 
 import random
 

@@ -3,10 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from edgesent import Classifier, EdgesentError
 from edgesent.plan import Window
-from edgesent_train.batching import batches_by_length
+from edgesent_train import forward
+from edgesent_train.batching import batches_by_length, pad
 from edgesent_train.history import Epoch, best_epoch, has_stalled
 from edgesent_train.network import Network
 from edgesent_train.run import Run
@@ -41,6 +43,26 @@ def test_padding_does_not_change_the_keras_networks_answer():
     network = Network.from_weights(random_weights((6, 5, 4), window=(3, 2)))
     alone, beside_longer = network.logits([[5, 6]]), network.logits([[5, 6], [7] * 30])
     assert beside_longer[0] == pytest.approx(alone[0], abs=1e-5)
+
+
+@pytest.mark.parametrize(("labels", "window"), [(2, (1, 1)), (4, (3, 2))])
+def test_numpy_computes_the_keras_network(labels, window):
+    weights, rng = random_weights((6, 5, 4), labels, window=window), np.random.default_rng(0)
+    sequences = [rng.integers(1, 50, length).tolist() for length in range(1, 20)]
+    expected = Network.from_weights(weights).logits(sequences)
+    np.testing.assert_allclose(forward.logits(weights, sequences), expected, atol=1e-4)
+
+
+def test_the_fused_kernel_gives_the_gradients_of_keras():
+    network = Network.from_weights(random_weights((6, 5), window=(3, 2)))
+
+    def gradients(training):
+        with tf.GradientTape() as tape:
+            logits = network(pad([[5], [6, 7, 8, 9], [*range(10, 18)]]), training=training)
+        return map(tf.convert_to_tensor, tape.gradient(logits, network.trainable_variables))
+
+    for fused, stock in zip(gradients(True), gradients(False), strict=True):
+        np.testing.assert_allclose(fused, stock, atol=1e-4)
 
 
 def test_batches_hold_every_row_once_and_few_long_texts():

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from edgesent.examples import Examples
 from edgesent.labels import class_indices
+from edgesent.metrics import Reals
 from edgesent.tokenizer import PAD, Tokenizer
+from edgesent_train.weights import Floats
 
 # Training keeps about 100 kB for each token in a batch.
 _MAX_TOKENS = 16_384
@@ -46,3 +48,9 @@ def pad(sequences: Sequence[Sequence[int]]) -> NDArray[np.int32]:
     for row, sequence in zip(ids, sequences, strict=True):
         row[: len(sequence)] = sequence
     return ids
+
+
+def weights_of_classes(targets: Reals, balance: float) -> Floats:
+    """Scaled so that the mean row weighs 1."""
+    shares = targets.mean(axis=0, dtype=np.float64)
+    return np.asarray(shares**-balance / (shares ** (1 - balance)).sum(), np.float32)

@@ -10,6 +10,7 @@ import tensorflow as tf
 from edgesent.plan import Window
 from edgesent.tokenizer import PAD
 from edgesent_train.batching import batches_by_length, pad
+from edgesent_train.fused_lstm import fused_bilstm
 from edgesent_train.weights import Floats, Layer, Weights
 
 IDS = tf.TensorSpec([None, None], tf.int32)
@@ -94,7 +95,8 @@ class Network(TextNetwork):
         for depth, layer in enumerate(self.stack):
             if depth and self.window != Window():
                 vectors, mask = _window_means(vectors, mask, self.window)
-            vectors = layer(self.dropout(vectors, training=training), mask=mask)
+            vectors = self.dropout(vectors, training=training)
+            vectors = fused_bilstm(layer, vectors, mask) if training else layer(vectors, mask=mask)
         return vectors
 
     def export_weights(self) -> Weights:

@@ -2,30 +2,22 @@
 
 import logging
 import time
-from dataclasses import replace
 
 import keras
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from edgesent.labels import SENTIMENTS
 from edgesent.metrics import evaluate, log_loss, softmax
-from edgesent_train.adapting import matching_outputs
+from edgesent_train import forward
 from edgesent_train.batching import Encoded
 from edgesent_train.corpus import Corpus
+from edgesent_train.heads import with_linear_probe
 from edgesent_train.history import Epoch, best_epoch, has_stalled
-from edgesent_train.linear import fit_bag_of_words
 from edgesent_train.network import Network
 from edgesent_train.run import Run
-from edgesent_train.task import Task
-from edgesent_train.trainer import Trainer, weights_of_classes
-from edgesent_train.weights import Floats, SelectionHead, Weights
+from edgesent_train.trainer import Trainer
+from edgesent_train.weights import Weights
 
 log = logging.getLogger(__name__)
-
-# A sentiment model takes some complaints for praise. At most this share of them is refused.
-_MAX_REFUSED_COMPLAINTS = 0.1
-_SELECTION_SLOPE = 4
 
 
 def fit(run: Run, corpus: Corpus) -> list[Epoch]:
@@ -48,12 +40,8 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         initial.get("vectors"),
     )
     if "embedding" in initial:
-        network.load(Weights.from_arrays(initial, settings.time_window))
-        if not initial["head_kernel"].any():
-            _fit_head(network, train, weights_of_classes(targets, settings.balance))
-    if not settings.epochs:
-        run.save_weights([], network.export_weights())
-        return []
+        weights = Weights.from_arrays(initial, settings.time_window)
+        network.load(with_linear_probe(weights, train, settings.balance))
     trainer = Trainer(network, settings, sequences, targets)
     history: list[Epoch] = []
     if checkpoint := run.checkpoint():
@@ -67,7 +55,8 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     while len(history) < settings.epochs and not has_stalled(history, patience):
         number, started = len(history) + 1, time.perf_counter()
         train_logits = trainer.train_epoch(number)
-        dev_logits = network.logits(dev.sequences)
+        weights = network.export_weights()
+        dev_logits = forward.logits(weights, dev.sequences)
         on_dev = evaluate(dev.truth, softmax(dev_logits), run.labels)
         epoch = Epoch(
             epoch=number,
@@ -85,39 +74,5 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
         )
         is_best = best_epoch(history, settings.keep_last) is epoch
         values = [variable.numpy() for variable in trainer.state]
-        run.save_epoch(history, values, network.export_weights() if is_best else None)
+        run.save_epoch(history, values, weights if is_best else None)
     return history
-
-
-def add_bag_of_words(run: Run, corpus: Corpus) -> None:
-    """After `fit`. The run keeps it apart from the network, which can then be adapted again."""
-    tokenizer = run.tokenizer()
-    train, dev = (Encoded.of(split, tokenizer, run.labels) for split in (corpus.train, corpus.dev))
-    dev_logits = Network.from_weights(run.weights()).logits(dev.sequences)
-    topics = corpus.task is not Task.SENTIMENT
-    if bag := fit_bag_of_words(tokenizer.pieces, train, dev, dev_logits, topics):
-        run.save_bag_of_words(bag)
-        log.info("added a bag-of-words branch, with a weight of %.2f", bag.share)
-
-
-def add_praise_filter(run: Run, corpus: Corpus, parent: Run) -> None:
-    """After `fit` has left the network frozen, so that the parent's head can still read it."""
-    outputs = matching_outputs(SENTIMENTS, parent.labels)
-    assert outputs
-    weights, polarity = run.weights(), parent.weights().with_outputs(outputs)
-    sequences = Encoded.of(corpus.train, run.tokenizer(), run.labels).sequences
-    summaries = Network.from_weights(weights).summaries(sequences)
-    praise = summaries @ polarity.head_kernel + polarity.head_bias
-    limit = max(float(np.quantile(praise, 1 - _MAX_REFUSED_COMPLAINTS)), 0)
-    selection = SelectionHead(
-        -_SELECTION_SLOPE * polarity.head_kernel, _SELECTION_SLOPE * (limit - polarity.head_bias)
-    )
-    run.save_weights(run.history(), replace(weights, selection=selection))
-    log.info("the texts are complaints, so the model will be uncertain of praise")
-
-
-def _fit_head(network: Network, train: Encoded, class_weights: Floats) -> None:
-    """A linear probe (Kumar et al. 2022). An untrained head's errors would distort the layers."""
-    regression = LogisticRegression(C=1.0, max_iter=1000)
-    regression.fit(network.summaries(train.sequences), train.truth, class_weights[train.truth])
-    network.head.set_weights([regression.coef_.T, regression.intercept_])

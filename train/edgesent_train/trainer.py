@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from edgesent.errors import EdgesentError
 from edgesent.tokenizer import PAD, UNKNOWN
-from edgesent_train.batching import batches_by_length, pad
+from edgesent_train.batching import batches_by_length, pad, weights_of_classes
 from edgesent_train.network import IDS, TextNetwork
 from edgesent_train.settings import Settings
 from edgesent_train.weights import Floats
@@ -62,12 +62,6 @@ class Trainer:
         if not all(np.isfinite(variable.numpy()).all() for variable in variables):
             raise EdgesentError(f"training diverged in epoch {number}; try another --seed")
         return logits
-
-
-def weights_of_classes(targets: Floats, balance: float) -> Floats:
-    """Scaled so that the mean row weighs 1."""
-    shares = targets.mean(axis=0, dtype=np.float64)
-    return np.asarray(shares**-balance / (shares ** (1 - balance)).sum(), np.float32)
 
 
 def _learning_rate(settings: Settings, sequences: list[list[int]], batch_size: int) -> object:

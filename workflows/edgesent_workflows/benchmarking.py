@@ -87,13 +87,11 @@ def _with_peers(
 
 
 def _convert(folder: Path, scratch: Path) -> Path:
-    # A device has neither of these. The folder is checked before TensorFlow's slow import.
+    # A device has neither of these.
+    from edgesent_convert.export import export
     from edgesent_train.run import Run
 
-    run = Run.open(folder)
-    from edgesent_convert.export import export
-
-    return export(run, scratch / "reference.tflite", name=folder.resolve().name).path
+    return export(Run.open(folder), scratch / "reference.tflite", name=folder.resolve().name).path
 
 
 def _with_texts(candidate: Candidate) -> tuple[Candidate, Examples]:

@@ -15,7 +15,7 @@ from edgesent_train.corpus import Corpus, load_corpus
 from edgesent_train.planning import plan_training
 from edgesent_train.run import Run
 from edgesent_train.settings import ARCHITECTURES
-from edgesent_train.task import Task, own_classes, recognize_task
+from edgesent_train.task import own_classes, recognize_task
 from edgesent_workflows.report.comparison import make_report
 from edgesent_workflows.report.figures import Report
 from edgesent_workflows.report.page import render
@@ -62,15 +62,18 @@ def build(
     corpus = replace(corpus, task=recognize_task(corpus.train, corpus.classes, shipped))
     start = _choose_start(corpus, parent, architecture)
     settings, initial = plan_training(corpus, start, architecture, epochs, seed)
-    # TensorFlow takes seconds to import, so the inputs are checked first.
+    # scikit-learn and TensorFlow take seconds to import, so the inputs are checked first.
     from edgesent_convert.export import export
-    from edgesent_train.train import add_bag_of_words, add_praise_filter, fit
+    from edgesent_train.heads import add_bag_of_words, fit_frozen
 
     with atomic_dir(out) as draft:
         run = Run.start(draft / _RUN, corpus, settings, initial)
-        fit(run, corpus)
-        if start and corpus.task is Task.COMPLAINTS and not settings.epochs:
-            add_praise_filter(run, corpus, start)
+        if start and not settings.epochs:
+            fit_frozen(run, corpus, start)
+        else:
+            from edgesent_train.train import fit
+
+            fit(run, corpus)
         add_bag_of_words(run, corpus)
         log.info("converting, verifying and comparing")
         model = Classifier(export(run, draft / _MODEL, name=out.resolve().name))
