@@ -17,8 +17,8 @@ FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"edgs")
 _MEGABYTE = 10**6
-_RESERVED_BYTES = 100 * _MEGABYTE
-_MAX_BYTES_TO_VACUUM_AT_ONCE = 10 * _MEGABYTE
+_RESERVED_MEGABYTES = 100
+_MAX_MEGABYTES_TO_VACUUM_AT_ONCE = 10
 _BUSY_SECONDS = 60
 _READER_CACHE_KIB = 256  # the system has the file in its own cache
 
@@ -87,16 +87,19 @@ class Database:
 
     @property
     def megabytes(self) -> float:
-        return self.path.stat().st_size / _MEGABYTE
+        """Those in use. The file's size lags behind, both as it grows and as it shrinks."""
+        names = ("page_count", "freelist_count", "page_size")
+        pages, free, size = (int(self.read(f"PRAGMA {name}")[0][0]) for name in names)
+        return (pages - free) * size / _MEGABYTE
 
     def check_room(self) -> None:
         advice = "so no new comment is taken; delete some, or"
-        if self.megabytes >= self.max_megabytes:
+        if (megabytes := self.megabytes) >= self.max_megabytes:
             raise StorageError(
                 f"the database has reached {self.max_megabytes:,} MB, {advice} raise --max-size"
             )
         # VACUUM needs room for two copies.
-        if shutil.disk_usage(self.path).free < _RESERVED_BYTES + 2 * self.path.stat().st_size:
+        if shutil.disk_usage(self.path).free / _MEGABYTE < _RESERVED_MEGABYTES + 2 * megabytes:
             raise StorageError(f"the disk is nearly full, {advice} make room on it")
 
     def erase_deleted(self, can_wait: bool = False) -> None:
@@ -105,7 +108,7 @@ class Database:
         `secure_delete` overwrites a row, but not its versions in the write-ahead log, nor the stale
         copy that sometimes stays in a page from which the row was once moved.
         """
-        is_quick = self.path.stat().st_size <= _MAX_BYTES_TO_VACUUM_AT_ONCE
+        is_quick = self.megabytes <= _MAX_MEGABYTES_TO_VACUUM_AT_ONCE
         if (can_wait or is_quick) and self.setting("needs_vacuum"):
             with self.transaction() as writer:
                 writer.execute("VACUUM")

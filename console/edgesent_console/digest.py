@@ -20,7 +20,7 @@ from edgesent_console.database import Database
 from edgesent_console.overview import Overview, make_overview
 from edgesent_console.rendering import render_static
 from edgesent_console.selection import Selection
-from edgesent_console.spreadsheets import Sheet, SheetOptions
+from edgesent_console.sheet import Sheet, SheetOptions
 from edgesent_console.store import Store
 
 log = logging.getLogger(__name__)

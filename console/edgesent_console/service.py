@@ -32,7 +32,7 @@ class Console:
         self.scorer = Scorer(config, self.store, self.devices)
         self._jobs = [
             Job("see the devices", self.devices.watch),
-            Job("have comments labelled", self.scorer.score),
+            Job("label comments", self.scorer.score),
             Job("delete old comments", Retention(self.store).sweep),
         ]
         if self.collector:

@@ -114,9 +114,8 @@ def test_an_allowance_comes_back_with_time(monkeypatch):
 
 def test_a_full_database_refuses_until_comments_are_deleted(make_site):
     site = make_site(max_size=1)
-    while send(site, f"{len(site.texts())}" + "😀" * 1990).status_code == 303:
-        site.store.database.erase_deleted()
-    assert site.store.database.megabytes < 1.1
+    statuses = [send(site, f"{number}" + "😀" * 1990).status_code for number in range(140)]
+    assert (statuses[100], statuses[-1]) == (303, 503)
     assert "cannot take comments" in send(site, "Hello").text
     assert "has reached 1 MB" in site.page("/")
     site.post("/inbox?view=all", action="delete", newest=site.comments()[0].id)

@@ -3,6 +3,7 @@
 import json
 import socket
 import ssl
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
@@ -20,7 +21,7 @@ from edgesent_console.mqtt.devices import problems_of
 from edgesent_console.selection import Selection
 from edgesent_console.store import Store
 from support.mqtt import Caller
-from support.tools import wait_until
+from support.tools import output_of, wait_until
 
 
 @pytest.fixture
@@ -136,6 +137,11 @@ def test_the_console_does_not_start_without_a_password_or_on_a_busy_port(cli, tm
     assert not list(tmp_path.iterdir())
     (file := tmp_path / "password").write_text("long enough\n")
     assert f"cannot listen on port {port}" in cli(*command, "--console-password-file", file).err
+
+
+def test_the_console_does_not_load_the_models_runtime():
+    script = "import sys, edgesent_cli.commands.console; print('edgesent.runtime' in sys.modules)"
+    assert output_of(sys.executable, "-c", script) == "False\n"
 
 
 def test_what_is_wrong_with_a_device_is_said():

@@ -129,6 +129,7 @@ def test_an_unclear_file_stores_nothing_and_asks(site, rows, question, answer):
             "a.csv, line 4: cannot read 'soon'",
         ),
         ("date,text\n25/01/2026,A\n01/25/2026,B\n", "a.csv", "line 3: cannot read"),
+        pytest.param("text\n" + "Good\n" * 200_001, "a.csv", "over 200,000 rows", id="long"),
         ("", "../../a.csv", "a.csv has no rows"),
         ("%PDF", "a.pdf", "cannot read this kind of file"),
         ("text\nHello", "a.xlsx", "not an .xlsx workbook"),
@@ -145,6 +146,16 @@ def test_a_file_that_has_grown_adds_only_its_new_rows(site, start):
     upload(site, rows)
     assert "left out 2 that were here already" in upload(site, f"{rows}{start}Great\n", "copy.csv")
     assert site.texts() == ["Great"] * 3
+
+
+def test_another_file_with_no_dates_may_repeat_a_short_text(site):
+    long = "This is so long that nobody else has written it"
+    upload(
+        site, f"Location,text\nLeeds,Slow\nYork,Great\nYork,{long}\n", **{"place-column": "none"}
+    )
+    upload(site, f"text\n{long}\nGreat\n")
+    assert sorted(site.texts()) == ["Great", "Great", "Slow", long]
+    assert site.store.values_of("place") == [""]
 
 
 def test_our_own_export_is_not_added_again_and_restores_what_was_deleted(site):

@@ -28,7 +28,7 @@ def add_commands(command: AddCommand) -> None:
     digest.add_argument(
         "--days", type=positive_int, help="only the file's last days, against those before"
     )
-    digest.add_argument("--date-column", metavar="NAME", help="its name, or its number from 1")
+    digest.add_argument("--date-column", metavar="NAME", help="its name, its number, or none")
     digest.add_argument("--date-order", choices=("dmy", "mdy"), help="day or month first")
     add_reading(digest, labelled=False)
 

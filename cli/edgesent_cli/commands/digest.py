@@ -3,7 +3,7 @@ from argparse import Namespace
 from edgesent_cli.console import printable
 from edgesent_cli.shared import check_out, read_options
 from edgesent_console.digest import write_digest
-from edgesent_console.spreadsheets import SheetOptions
+from edgesent_console.sheet import SheetOptions
 
 
 def run(arguments: Namespace) -> None:

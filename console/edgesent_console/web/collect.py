@@ -13,12 +13,14 @@ from edgesent.errors import DataError
 from edgesent.tables import ReadOptions
 from edgesent_console.comments import clean_place
 from edgesent_console.languages import languages
-from edgesent_console.spreadsheets import Sheet, SheetOptions, import_sheet
+from edgesent_console.sheet import Sheet, SheetOptions
 from edgesent_console.store import expired
+from edgesent_console.uploads import import_sheet
 from edgesent_console.web import console, network
 from edgesent_console.web.access import MAX_UPLOAD_MEGABYTES
 from edgesent_console.web.inbox import inbox_url
 
+_MAX_ROWS = 200_000
 _MAX_KEEP_DAYS = 36_500
 # The table reader names the flags of the command line. Here each is a field.
 _FLAG = re.compile(r"--((?:text|date|place)-column|date-order|sheet|encoding|header)\b")
@@ -68,7 +70,7 @@ def upload() -> ResponseReturnValue:
     with TemporaryDirectory(dir=console.uploads) as folder:
         file.save(path := Path(folder, name or "file"))
         try:
-            sheet = Sheet(path, _sheet_options())
+            sheet = Sheet(path, _sheet_options(), _MAX_ROWS)
             added = import_sheet(console.store, sheet)
         except DataError as error:
             problem = _FLAG.sub(_field_name, str(error).replace(str(path), name))

@@ -1,11 +1,10 @@
 """Reading comments, and acting on them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
+from typing import Any
 
 from flask import (
     Blueprint,
@@ -21,9 +20,9 @@ from flask import (
 from flask.typing import ResponseReturnValue
 
 from edgesent.labels import FOUR_SENTIMENTS
-from edgesent_console.comments import COMPLAINTS, NEGATIVE, POSITIVE, UNCERTAIN, WAITING, Comment
+from edgesent_console.comments import COMPLAINTS, NEGATIVE, POSITIVE, UNCERTAIN, WAITING
+from edgesent_console.exports import COMMENT_COLUMNS, Columns, write_csv
 from edgesent_console.selection import Selection
-from edgesent_console.spreadsheets import export_comments
 from edgesent_console.web import console
 
 _PAGE_SIZE = 40
@@ -94,7 +93,7 @@ def change_all() -> ResponseReturnValue:
 
 @pages.get("/comments.csv")
 def export() -> Response:
-    return download("comments.csv", export_comments, replace(_selection(), before_id=None))
+    return download("comments.csv", COMMENT_COLUMNS, replace(_selection(), before_id=None))
 
 
 @pages.app_template_global()
@@ -113,13 +112,11 @@ def chosen(name: str) -> str | None:
     return value.strip() if (value := request.args.get(name)) else None
 
 
-def download(
-    name: str, write: Callable[[Iterable[Comment], BinaryIO], None], selection: Selection
-) -> Response:
+def download(name: str, columns: Columns, selection: Selection) -> Response:
     # A file with no name, which not even a kill leaves behind. The response closes it.
     draft = TemporaryFile(dir=console.store.database.path.parent)  # noqa: SIM115
     with open(draft.fileno(), "wb", closefd=False) as file:
-        write(console.store.find_all(selection), file)
+        write_csv(console.store.find_all(selection), columns, file)
     draft.seek(0)
     response = send_file(draft, "text/csv", as_attachment=True, download_name=name)
     response.cache_control.no_store = True

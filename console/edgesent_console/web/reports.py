@@ -4,10 +4,10 @@ from datetime import date, datetime, timedelta
 
 from flask import Blueprint, Response, render_template, request
 
+from edgesent_console.exports import CORRECTION_COLUMNS
 from edgesent_console.mqtt.devices import problems_of
 from edgesent_console.overview import make_overview
 from edgesent_console.selection import Selection
-from edgesent_console.spreadsheets import export_corrections
 from edgesent_console.web import console
 from edgesent_console.web.inbox import chosen, download, inbox_url
 
@@ -46,7 +46,7 @@ def corrections() -> str:
 
 @pages.get("/corrections.csv")
 def corrections_file() -> Response:
-    return download("corrections.csv", export_corrections, Selection(is_corrected=True))
+    return download("corrections.csv", CORRECTION_COLUMNS, Selection(is_corrected=True))
 
 
 @pages.get("/devices")

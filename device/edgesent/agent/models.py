@@ -2,10 +2,13 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-from edgesent.classifier import Classifier
 from edgesent.errors import ModelError
 from edgesent.model import Model
+
+if TYPE_CHECKING:
+    from edgesent.classifier import Classifier
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +25,7 @@ class ModelSet:
         if load:
             self._serve(load(), ())
 
-    def override(self, classifiers: Sequence[Classifier]) -> None:
+    def override(self, classifiers: Sequence["Classifier"]) -> None:
         """Serve these for their languages, and the configured models for all other languages."""
         self._serve(self._configured, tuple(classifiers))
 
@@ -36,9 +39,11 @@ class ModelSet:
         else:
             log.info("now serving %s", self.id)
 
-    def _serve(self, configured: Model, overrides: Sequence[Classifier]) -> None:
+    def _serve(self, configured: Model, overrides: Sequence["Classifier"]) -> None:
         current = configured
         if overrides:
+            from edgesent.classifier import Classifier  # the console must not load the runtime
+
             if not isinstance(configured, Classifier):
                 raise ModelError(f"a model file cannot replace a part of {configured.model_id}")
             current = configured.overridden_by(*overrides)
