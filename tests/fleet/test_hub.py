@@ -109,7 +109,10 @@ def test_revoking_ends_a_connection_and_no_old_copy_takes_it_back(cafe, hub, kee
     hub.stop()
     keep(hub)
     assert [is_admitted(each) for each in (lost, caller, kept)] == [False, False, True]
-    assert is_admitted(cafe.device("lost"))
+    replacement = cafe.device("lost")
+    assert is_admitted(replacement)
+    other("fleet", "revoke", "lost")
+    assert not is_admitted(replacement)
 
 
 def test_a_revocation_while_the_hub_is_away_says_so_and_is_sent_later(cafe, hub, keep):

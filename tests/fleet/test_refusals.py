@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgesent import modelfile
-from edgesent.errors import UpdateError
-from edgesent.updates import selection, store
+from edgesent.errors import BrokerError, UpdateError
+from edgesent.updates import receiver, selection, store
 from edgesent.updates.manifest import KIND, Entry, Manifest
 from edgesent.updates.signing import Signer
-from edgesent.updates.transfer import chunks
+from edgesent.updates.transfer import chunks, download
 from edgesent_flash.fleet.folder import Fleet
 from support.fleets import connected, publish, received, running
 from support.tools import wait_until
@@ -130,6 +130,18 @@ def test_a_full_disk_refuses_the_push_until_there_is_room(
         assert open_fleet.push(model("new"), status=1) == {"one": "failed old"}
         refuses("No space left")
     wait_until(lambda: open_fleet.health("one")["model"].startswith("new"), 60)
+
+
+def test_a_download_that_loses_the_broker_is_no_refusal(
+    open_fleet, device, keep, model, monkeypatch
+):
+    def lose_it_once(*_):
+        monkeypatch.setattr(receiver, "download", download)
+        raise BrokerError("lost the connection")
+
+    monkeypatch.setattr(receiver, "download", lose_it_once)
+    keep(running(device))
+    assert open_fleet.push(model("new")) == {"one": "done new"}
 
 
 def test_a_stored_model_that_is_damaged_gives_way_and_is_fetched_again(open_fleet, device, model):

@@ -80,11 +80,14 @@ def push(setup: Setup) -> Figures:
         caller = stack.enter_context(closing(Caller(login, *map(Topics.of, names))))
         stack.enter_context(pushing)
         caller.run(requests(), _OPEN_REQUESTS_PER_AGENT * len(names), count)
-    updated = sum(" done " in line and new.id in line for line in pushing.output().splitlines())
+    lines = [line for line in pushing.output().splitlines() if line.startswith("till-")]
+    outcomes = Counter(line.split()[1] for line in lines)
+    updated = sum(new.id in line.split()[2] for line in lines)
     labelled = sum(map(bool, models.values()))
     return {
         "agents": len(names),
         "updated": updated,
+        **{outcome: count for outcome, count in outcomes.items() if outcome != "done"},
         "push_seconds": round(seconds, 1),
         "requests": sent,
         "by_the_new_model": Counter(models.values())[new.id],
@@ -114,7 +117,7 @@ def kills(setup: Setup) -> Figures:
 
         agent.wait_online()
         old, started = send(1), time.monotonic()
-        agent.wait_for_output(old)
+        agent.wait_for_output(f"now serving {old}")
         duration = time.monotonic() - started
         for kill in range(total):
             new = send(kill + 2)
@@ -126,11 +129,9 @@ def kills(setup: Setup) -> Figures:
             first = agent.output()[earlier:].partition(" answers on ")[0].splitlines()[-1]
             with Client(broker.url, "kiosk", timeout=60) as client:
                 reply = client.ask("We loved it", language=base.metadata.languages[0])
-            works = reply["model"] in (old, new)
-            outcomes[
-                "new" if works and new in first else "old" if works and old in first else ""
-            ] += 1
-            agent.wait_for_output(new)  # It finishes the update by itself.
+            if reply["model"] in (old, new):
+                outcomes.update(old=int(old in first), new=int(new in first))
+            agent.wait_for_output(f"now serving {new}")  # It finishes the update by itself.
             old = new
     return {
         "kills": total,

@@ -85,7 +85,7 @@ def _revoke(arguments: Namespace, fleet: Fleet) -> None:
 def _list(arguments: Namespace, fleet: Fleet) -> None:
     rows = [(name, "device") for name in fleet.names(DEVICES)]
     rows += [(name, "caller") for name in fleet.names(CALLERS)]
-    rows += [(name, "revoked") for name in sorted(members.revocations(fleet).names.values())]
+    rows += [(name, "revoked") for name in sorted({*members.revocations(fleet).names.values()})]
     if arguments.json:
         for name, kind in rows:
             print_json({"name": name, "kind": kind})

@@ -9,7 +9,7 @@ import orjson
 
 from edgesent import modelfile
 from edgesent.classifier import Classifier
-from edgesent.errors import UpdateError
+from edgesent.errors import BrokerError, UpdateError
 from edgesent.limits import MAX_PUSHED_MODEL_BYTES
 from edgesent.updates.manifest import Entry, newest, newest_two
 from edgesent.updates.store import Store
@@ -23,6 +23,8 @@ class Selection:
     models: dict[Entry, Classifier] = field(default_factory=dict)
     """Oldest first, as `ModelSet.override` takes them."""
     failures: list[str] = field(default_factory=list)
+    is_interrupted: bool = False
+    """A download lost the broker, which says nothing against the model."""
 
 
 class Selector:
@@ -49,7 +51,10 @@ class Selector:
                     models[entry] = self._load(entry, download if entry in wanted else None)
                 except Exception as error:  # No file may take the agent down.
                     candidates.remove(entry)
-                    if entry in wanted:
+                    if isinstance(error, BrokerError):
+                        selection.is_interrupted = True
+                        selection.failures.append(f"{entry.id} could not be fetched: {error}")
+                    elif entry in wanted:
                         selection.failures.append(f"{entry.id} was refused: {reason_for(error)}")
         for entry in newest(candidates):
             if entry in pushed:

@@ -136,7 +136,8 @@ class _Sender:
         sequence = update.get("sequence")
         has_it = isinstance(sequence, int) and sequence >= self.history.sequence
         if not has_it or update.get("state") == "updating":
-            stage = "it is still fetching the model" if has_it else "it has not answered"
+            fetching = update.get("refused") or "it is still fetching the model"
+            stage = fetching if has_it else "it has not answered"
             return Outcome(name, UNFINISHED, model, f"{stage}; see `edgesent status` later")
         is_served = {entry.id for entry in entries} <= set(str(model).split(","))
         if is_served and (entries or update.get("state") == "current"):

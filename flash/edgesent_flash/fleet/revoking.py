@@ -47,10 +47,11 @@ def revoke(fleet: Fleet, names: Sequence[str]) -> None:
 
 
 def _revoke_known(fleet: Fleet, names: Sequence[str], on_broker: Sequence[str]) -> None:
-    current = {*fleet.names(DEVICES), *fleet.names(CALLERS), *on_broker}
-    if unknown := set(names) - current - set(members.revocations(fleet).names.values()):
+    # A revoked name counts, since another copy of the folder may have given it out again.
+    revoked = members.revocations(fleet).names.values()
+    if unknown := set(names) - {*fleet.names(DEVICES), *fleet.names(CALLERS), *on_broker, *revoked}:
         raise ConfigError(f"{min(unknown)} is not in this fleet; see `edgesent fleet list`")
-    members.revoke(fleet, current.intersection(names))
+    members.revoke(fleet, names)
 
 
 def _await_restart(fleet: Fleet) -> None:

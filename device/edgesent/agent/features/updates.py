@@ -18,7 +18,7 @@ from edgesent.updates.selection import Selection
 
 log = logging.getLogger(__name__)
 
-_MIN_RETRY_SECONDS, _MAX_RETRY_SECONDS = 5.0, 900.0
+_MIN_RETRY_SECONDS, _MAX_RETRY_SECONDS = 2.0, 900.0
 
 
 class Updates(Feature):
@@ -38,9 +38,11 @@ class Updates(Feature):
     def start(self) -> None:
         if not isinstance(self._models.current, Classifier):
             raise ConfigError(f"no push can replace {self._models.id}; leave out --update-key")
-        self._serve(self._receiver.restore())
-        if self._selection.failures:  # An update was cut short, or a stored model is damaged.
+        selection = self._receiver.restore()
+        if selection.failures:  # An update was cut short, or a stored model is damaged.
+            log.warning("a pushed model is missing or does not load; fetching it again")
             self._accepted += 1
+        self._serve(Selection(selection.models))
 
     def handle(self, message: Message) -> None:
         try:
@@ -62,13 +64,14 @@ class Updates(Feature):
         return ()
 
     def health(self) -> dict[str, object]:
-        failures, is_updating = self._selection.failures, self._accepted > self._finished
-        reasons = [*([] if is_updating else failures), self._refusal]
+        is_behind = self._accepted > self._finished
+        failures = [] if is_behind else self._selection.failures
+        is_updating = is_behind or self._selection.is_interrupted
         report = {
             "key": self._receiver.key.id,
             "sequence": self._receiver.sequence,
             "state": "updating" if is_updating else "failed" if failures else "current",
-            "refused": "; ".join(filter(None, reasons)) or None,
+            "refused": "; ".join(filter(None, [*failures, self._refusal])) or None,
         }
         return {"update": report}
 
