@@ -19,7 +19,9 @@ from recipes.student import STUDENT, DistillationData, ship, trained
 from recipes.zh_distillation import gather, traditional_forms
 
 SHAPE = Shape(n=64, k=17, depth=2, embedding=64, vocabulary=5000, window=3, stride=3)
-TRAINING = replace(STUDENT, epochs=3, learning_rate=0.008, dropout=0.2, perturbation=0.5, keep_last=True)
+TRAINING = replace(
+    STUDENT, epochs=3, learning_rate=0.008, dropout=0.2, perturbation=0.5, keep_last=True
+)
 
 
 def recipe(arguments: Namespace) -> None:

@@ -15,6 +15,7 @@ COMPLAINTS = (NEGATIVE, MIXED)
 FORM, MQTT, SAMPLE = "form", "mqtt", "sample"
 MAX_PLACE_CHARACTERS = 60
 
+_LINE_BREAK = re.compile("\r\n?|[\v\f]")
 _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
@@ -34,7 +35,7 @@ class Comment:
     fingerprint: int
     """Two comments with one fingerprint are one comment, sent twice."""
     source: str
-    """`FORM`, `MQTT`, `SAMPLE`, or the name of a file."""
+    """`FORM`, `MQTT`, `SAMPLE`, or an upload's file name and number."""
     place: str = ""
     language: str = ""
     model_label: str = WAITING
@@ -88,7 +89,7 @@ def fingerprint(*identity: object) -> int:
 
 
 def clean_text(text: str) -> str:
-    return _NOT_TEXT.sub("", text).strip()
+    return _NOT_TEXT.sub("", _LINE_BREAK.sub("\n", text)).strip()
 
 
 def clean_place(name: str) -> str:

@@ -23,7 +23,7 @@ _BUSY_SECONDS = 60
 _READER_CACHE_KIB = 256  # the system has the file in its own cache
 
 Parameters = Sequence[object] | Mapping[str, object]
-Setting = Literal["keep_days", "identity", "secret", "needs_vacuum"]
+Setting = Literal["keep_days", "identity", "secret", "needs_vacuum", "uploads"]
 
 
 class StorageError(EdgesentError):

@@ -15,6 +15,8 @@ _TIME = re.compile(
     (?:(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?![\d/.-]))?""",
     re.VERBOSE,
 )
+_DOTTED_TIME = re.compile(r"(?<=\d\d) \d\d?\.\d\d(?:\.\d\d)?(?![\d.])")  # 4.12.2026 10.30
+_BARE_HOUR = re.compile(r" \d\d?(?= ?[ap]\.?m\b)")  # 3 pm
 # Hours east of UTC. Any other abbreviation, such as CST, names several zones and is taken as ours.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "brt": -3}
@@ -42,8 +44,8 @@ def is_number(cell: str) -> bool:
 
 
 def _from_number(text: str) -> datetime:
-    if len(text) == len("20260131") and text.isdecimal():
-        return datetime.strptime(text, "%Y%m%d")
+    if len(text) in (len("20260131"), len("20260131235959")) and text.isdecimal():
+        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
     number = float(text.replace(",", "."))
     if number < 1e5:
         return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
@@ -51,6 +53,8 @@ def _from_number(text: str) -> datetime:
 
 
 def _from_words(text: str, day_first: bool) -> datetime:
+    if ":" not in text:
+        text = _BARE_HOUR.sub(r"\g<0>:00", _DOTTED_TIME.sub(lambda t: t[0].replace(".", ":"), text))
     time = _TIME.search(text)
     rest = f"{text[: time.start()]} {text[time.end() :]}" if time else text
     day = datetime(*_year_month_day(rest, day_first))

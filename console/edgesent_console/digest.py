@@ -15,20 +15,18 @@ from edgesent.errors import DataError
 from edgesent.files import write_atomically
 from edgesent.labels import FOUR_SENTIMENTS, label_key
 from edgesent.tables import PARTS_COLUMN, RESULT_PREFIX, fold_name
-from edgesent_console.comments import Comment, Part, clean_text, counted_label
+from edgesent_console.comments import Comment, Part, clean_text, counted_label, fingerprint
 from edgesent_console.database import Database
 from edgesent_console.overview import Overview, make_overview
 from edgesent_console.rendering import render_static
 from edgesent_console.selection import Selection
-from edgesent_console.sheet import Sheet, SheetOptions
+from edgesent_console.sheet import Sheet, SheetOptions, is_true
 from edgesent_console.store import Store
 
 log = logging.getLogger(__name__)
 
 _EXAMPLES = 50
 _PART_START = re.compile(rf"(?:^| \| )({'|'.join(FOUR_SENTIMENTS)}): ", re.IGNORECASE)
-# A spreadsheet program saves this word in its own language.
-_TRUE = {"true", "1", "wahr", "verdadero", "vrai", "waar", "verdadeiro"}
 
 
 def write_digest(
@@ -40,9 +38,10 @@ def write_digest(
         raise DataError(f"--days needs dates, and {scored} seems to have none; see --date-column")
     with TemporaryDirectory() as folder, closing(Database(Path(folder, "digest.db"))) as database:
         store = Store(database)
-        store.add(_scored_comments(scored, sheet))
+        if not store.add(_scored_comments(scored, sheet)):
+            raise DataError(f"{scored} has no comments: {sheet.describe()}")
         first, last = store.first_and_last_day()
-        period = Selection(last - timedelta(days - 1) if days else first)
+        period = Selection(last - timedelta(min(days - 1, (last - first).days)) if days else first)
         overview = make_overview(store, period, _EXAMPLES)
     log.info("%s: %s", scored, sheet.describe())
     html = render_static(
@@ -71,7 +70,8 @@ def _scored_comments(path: Path, sheet: Sheet) -> Iterator[Comment]:
         label, uncertain, language, parts = ("" if at is None else row.cells[at] for at in columns)
         yield replace(
             comment,
-            model_label=counted_label(label, fold_name(uncertain) in _TRUE),
+            fingerprint=fingerprint(row.line),
+            model_label=counted_label(label, is_true(uncertain)),
             language=language.strip(),
             parts=tuple(_find_parts(comment.text, parts)),
         )

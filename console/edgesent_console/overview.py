@@ -61,6 +61,8 @@ class Timeline:
 class Overview:
     first: date
     last: date
+    days_before: int
+    """Fewer than `days` if the comments begin within the period before."""
     whole: Group
     counts: Timeline
     shares: Timeline
@@ -108,6 +110,7 @@ def make_overview(store: Store, selection: Selection, examples: int = 15) -> Ove
     return Overview(
         first=first,
         last=last,
+        days_before=min(len(days), (first - oldest).days),
         whole=whole,
         counts=timeline(finest),
         shares=timeline(coarser[0] if is_thin and can_widen else finest),

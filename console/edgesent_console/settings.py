@@ -1,6 +1,7 @@
 """The console's own settings. Those of the broker are a caller's."""
 
 import os
+import re
 import socket
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address
@@ -11,6 +12,8 @@ from edgesent.errors import ConfigError
 
 PASSWORD_VARIABLE = "EDGESENT_CONSOLE_PASSWORD"
 _MIN_PASSWORD_CHARACTERS = 8
+_EVERYWHERE = ("0.0.0.0", "::")
+_URL = re.compile(r"https?://(?:[a-zA-Z0-9_.-]+|\[[0-9a-fA-F]*:[0-9a-fA-F:]+\])(?::\d{1,5})?/?")
 
 
 @dataclass(frozen=True)
@@ -42,21 +45,25 @@ class Settings:
             raise ConfigError("--https-key needs --https-cert")
         if self.https_cert and self.https_port == self.port:
             raise ConfigError("--port and --https-port must differ")
-        if self.url:
-            url = urlsplit(self.url)
-            if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
-                raise ConfigError("write --url as http://HOST[:PORT] or https://HOST[:PORT]")
+        if self.url and not _URL.fullmatch(self.url):
+            raise ConfigError("write --url as http://HOST[:PORT] or https://HOST[:PORT]")
+
+    @property
+    def hosts(self) -> list[str]:
+        """Always with loopback, where the owner needs no certificate."""
+        has_loopback = self.host in (*_EVERYWHERE, "127.0.0.1", "localhost")
+        return [self.host] if has_loopback else [self.host, "127.0.0.1"]
 
     def addresses(self) -> tuple[str, str]:
         """Where its owner opens the console, and where visitors do."""
-        is_everywhere = self.host in ("0.0.0.0", "::")
+        is_everywhere = self.host in _EVERYWHERE
         name = f"{socket.gethostname().partition('.')[0]}.local" if is_everywhere else self.host
         visitors = (self.url or "").rstrip("/") or address_of("http", name, self.port)
         if self.https_cert:
             return address_of(
                 "https", urlsplit(visitors).hostname or name, self.https_port
             ), visitors
-        return address_of("http", "localhost" if is_everywhere else name, self.port), visitors
+        return address_of("http", "127.0.0.1", self.port), visitors
 
 
 def address_of(scheme: str, host: str, port: int) -> str:

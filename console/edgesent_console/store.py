@@ -38,6 +38,10 @@ SET id = id + :seconds * {IDS_PER_SECOND},
 WHERE id >= :first * {IDS_PER_SECOND} AND id < :end * {IDS_PER_SECOND}
     AND source IN ('{FORM}', '{MQTT}')
 """
+_BURY = f"""
+INSERT OR IGNORE INTO tombstones
+SELECT fingerprint, day FROM comments WHERE id = ? AND source NOT IN ('{FORM}', '{MQTT}')
+"""
 # In the order of a Comment's fields.
 _SELECT = f"""
 SELECT text, id / {IDS_PER_SECOND}, fingerprint, source, place, language, model_label, correction,
@@ -77,6 +81,11 @@ class Store:
         self.database.erase_deleted()
         return deleted
 
+    def delete_for_good(self, id_: int) -> None:
+        """Unlike after `delete`, no upload can bring the comment back."""
+        self.database.write(_BURY, [id_])
+        self.delete(Selection(id=id_))
+
     def has(self, fingerprint: int) -> bool:
         query = "SELECT 1 FROM comments WHERE fingerprint = ?"
         return bool(self.database.read(query, [fingerprint]))
@@ -100,7 +109,9 @@ class Store:
         return [_comment_of(row) for row in self.database.read(query, [limit])]
 
     def count(self, selection: Selection) -> int:
-        return sum(counts.total() for counts in self.count_by("is_done", selection).values())
+        condition, parameters = selection.in_comments()
+        query = f"SELECT count(*) FROM comments WHERE {condition}"
+        return int(self.database.read(query, parameters)[0][0])
 
     def count_by(
         self, column: Literal["day", "place", "language", "is_done"], selection: Selection
@@ -137,7 +148,9 @@ class Store:
         return int(self.database.setting("keep_days"))
 
     def delete_expired(self) -> None:
-        self.delete(expired(self.keep_days))
+        old = expired(self.keep_days)
+        self.database.write("DELETE FROM tombstones WHERE day <= ?", [str(old.last)])
+        self.delete(old)
         self.database.erase_deleted(can_wait=True)
 
     def shift_times(self, first: int, last: int, seconds: int) -> None:

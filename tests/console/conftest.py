@@ -52,6 +52,12 @@ class Site:
         token = re.search('name="token" value="(.*?)"', self.page("/devices"))[1]
         return self.owner.post(path, data=form | {"token": token}, follow_redirects=True)
 
+    def confirm(self, path, question):
+        """Agree to what the page asks."""
+        return self.post(
+            path, **dict(re.findall('"hidden" name="(.*?)" value="(.*?)"', question.text))
+        )
+
 
 @pytest.fixture(scope="session")
 def compiled(tmp_path_factory):

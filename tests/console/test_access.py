@@ -117,7 +117,8 @@ def test_a_cookie_outlives_a_restart_but_not_a_new_password_or_signing_out(make_
 
 
 @pytest.mark.parametrize(
-    "settings", [{"password": ""}, {"password": "short"}, {"url": "hub.local"}]
+    "settings",
+    [{"password": ""}, {"password": "short"}, {"url": "hub.local"}, {"url": "http://[x"}],
 )
 def test_bad_settings_are_refused(make_site, settings):
     with pytest.raises(ConfigError):

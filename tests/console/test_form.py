@@ -19,8 +19,8 @@ def nonce(site):
 
 
 def test_a_comment_is_stored_without_its_senders_address_and_is_not_shown_again(site, tmp_path):
-    response = send(site, " Cold\0 soup\r\nagain 🥶 ")
-    assert site.texts() == ["Cold soup\nagain 🥶"]
+    response = send(site, " Cold\0 soup\r\nagain\v🥶 ")
+    assert site.texts() == ["Cold soup\nagain\n🥶"]
     thanks = site.visitor.get(response.location)
     assert "Thank you" in thanks.text
     assert "soup" not in thanks.text + site.visitor.get("/feedback").text
@@ -118,7 +118,7 @@ def test_a_full_database_refuses_until_comments_are_deleted(make_site):
     assert (statuses[100], statuses[-1]) == (303, 503)
     assert "cannot take comments" in send(site, "Hello").text
     assert "has reached 1 MB" in site.page("/")
-    site.post("/inbox?view=all", action="delete", newest=site.comments()[0].id)
+    site.confirm("/inbox?view=all", site.post("/inbox?view=all", action="delete"))
     assert send(site, "Hello").status_code == 303
 
 

@@ -57,14 +57,21 @@ def test_filters_and_pages_cover_each_comment_once(site):
     assert shown(site, view="all", place=" ", **period) == ["2", "4"]
 
 
-def test_acting_on_all_spares_other_comments_and_those_not_yet_seen(site):
+def test_acting_on_all_takes_only_the_number_that_was_agreed_to(site):
     site.add("Praise", "positive")
-    seen = site.add("Seen")
+    site.add("Seen")
+    question = site.post("/inbox", action="done")
+    assert "Mark 1 comment as dealt with?" in question.text
     site.add("Came later")
-    site.post("/inbox", action="done", newest=seen.id)
+    site.confirm("/inbox", question)
     assert shown(site) == ["*Came later*"]
-    site.post("/inbox?view=all&search=e", action="delete", newest=seen.id - 1)
-    assert site.texts() == ["Came later", "Seen"]
+
+    question = site.post("/inbox", action="delete")
+    site.add("Older, but labelled only now", days_ago=1)
+    question = site.confirm("/inbox", question)
+    assert "Delete 2 comments?" in question.text
+    site.confirm("/inbox", question)
+    assert site.texts() == ["Seen", "Praise"]
 
 
 def test_a_correction_changes_the_label_and_themes_and_can_be_taken_back(site):

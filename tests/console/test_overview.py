@@ -88,6 +88,21 @@ def test_broad_themes_leave_room_for_particular_things(site):
     assert (len(complaints.main), complaints.more[-1].name) == (6, "lids")
 
 
+def test_a_period_before_that_is_only_partly_known_says_how_long_it_is(site):
+    for age in (0, 30, 32):
+        site.add("Bad", days_ago=age)
+    assert "2 in the 3 days before" in words_of(site.page("/"))
+
+
+def test_a_digest_leaves_out_the_future_and_refuses_to_be_empty(cli, tmp_path):
+    scored, rows = tmp_path / "scored.csv", "date,text,sentiment\n2062-01-01,Typo,negative\n"
+    command = "digest", scored, "--out", tmp_path / "digest.html", "--days", 10**9
+    scored.write_text(rows)
+    assert "has no comments" in cli(*command).err
+    scored.write_text(f"{rows}2020-01-01,Fine,positive\n")
+    assert "left out 1 dated in the future" in cli(*command).err
+
+
 def test_many_comments_are_sampled_from_the_whole_period(site, monkeypatch):
     monkeypatch.setattr(ranking, "MAX_COMMENTS_READ", 200)
     add_many(site, "Too slow", "negative", 600, days_ago=9)
@@ -124,7 +139,7 @@ def test_few_comments_get_no_percentage_and_many_are_compared(site):
     add_many(site, "Too old to compare", "negative", 40, days_ago=14)
     said = words_of(site.page("/", days=7))
     assert "Comments 25 40 in the 7 days before" in said
-    assert "Complaints 95% ▲ up from 0% likely 76–99%" in said
+    assert "Complaints 95% likely 76–99% ▲ up from 0%" in said
 
 
 @pytest.mark.parametrize(
@@ -152,7 +167,7 @@ def test_a_digest_shows_a_scored_file(cli, tmp_path, suffix):
     assert "score it first" in cli("digest", file, "--out", page).err
     cli("predict", "--file", file, "--parts", "--out", scored)
     assert (
-        "3 comments, 2 of 3 with a complaint"
+        "comments: 3; with a complaint: 2 of 3"
         in cli("digest", scored, "--out", page, "--by", "team").out
     )
     complaints, praise = words_of(text := page.read_text()).split("What people praise")

@@ -52,9 +52,10 @@ def test_comments_expire_and_a_shorter_time_asks_first(site, tmp_path):
         site.add(f"Aged {age} days", days_ago=age)
     next(Retention(site.store).sweep())
     assert b"Aged 366" not in on_disk(tmp_path)
-    assert "Delete 1 comment now?" in site.post("/collect/keep", days=30).text
+    question = site.post("/collect/keep", days=30)
+    assert "Delete 1 comment?" in question.text
     assert (site.store.keep_days, len(site.texts())) == (365, 3)
-    site.post("/collect/keep", days=30, confirmed="")
+    site.confirm("/collect/keep", question)
     assert site.texts() == ["Aged 0 days", "Aged 30 days"]
     assert "deleted after 30 days" in site.page("/feedback")
 

@@ -43,6 +43,9 @@ def site(site):
         ("4. März 2026", "2026-03-04 00:00"),
         ("mar., 6 de enero de 2026", "2026-01-06 00:00"),
         ("1er août 2026 à 15h06", "2026-08-01 15:06"),
+        ("04.03.2026 15.06 Uhr", "2026-03-04 15:06"),
+        ("3/4/2026 3 PM", "2026-03-04 15:00"),
+        ("20260304150607", "2026-03-04 15:06:07"),
         ("20260304", "2026-03-04 00:00"),
         ("46085,5", "2026-03-04 12:00"),
         ("1772636767", "2026-03-04 15:06:07Z"),
@@ -130,6 +133,7 @@ def test_an_unclear_file_stores_nothing_and_asks(site, rows, question, answer):
         ),
         ("date,text\n25/01/2026,A\n01/25/2026,B\n", "a.csv", "line 3: cannot read"),
         pytest.param("text\n" + "Good\n" * 200_001, "a.csv", "over 200,000 rows", id="long"),
+        ("Date,text\n4 Dec,A\n5 Dec,B\n", "a.csv", "give none as “Date column”"),
         ("", "../../a.csv", "a.csv has no rows"),
         ("%PDF", "a.pdf", "cannot read this kind of file"),
         ("text\nHello", "a.xlsx", "not an .xlsx workbook"),
@@ -144,8 +148,27 @@ def test_a_bad_file_stores_nothing_and_leaves_nothing(site, contents, name, word
 def test_a_file_that_has_grown_adds_only_its_new_rows(site, start):
     rows = f"{'date,' * bool(start)}text\n" + f"{start}Great\n" * 2
     upload(site, rows)
-    assert "left out 2 that were here already" in upload(site, f"{rows}{start}Great\n", "copy.csv")
+    assert "left out 2 that you had already" in upload(site, f"{rows}{start}Great\n", "copy.csv")
     assert site.texts() == ["Great"] * 3
+
+
+def test_a_row_is_the_same_without_its_seconds_and_in_another_time_zone(site, in_zone):
+    upload(site, "date,place,text\n12/24/2025 10:15:42,High St,Cold\n12/24/2025,high st,Hot\n")
+    in_zone("AAA-10")
+    upload(site, "date,place,text\n12/24/2025 10:15,High St,Cold\n")
+    assert (site.texts(), site.store.values_of("place")) == (["Cold", "Hot"], ["High St"])
+
+
+def test_an_upload_can_be_taken_back_and_a_deleted_comment_stays_deleted(site):
+    upload(site, rows := "text\nFirst\nMy phone number\n")
+    site.post(f"/inbox/{site.comments()[0].id}", action="delete")
+    upload(site, rows := f"{rows}Third\n")
+    assert site.texts() == ["Third", "First"]
+    second = "/inbox?view=all&source=form.csv, upload 2"
+    site.confirm(second, site.post(second, action="delete"))
+    assert site.texts() == ["First"]
+    upload(site, rows)
+    assert site.texts() == ["Third", "First"]
 
 
 def test_another_file_with_no_dates_may_repeat_a_short_text(site):
@@ -159,11 +182,16 @@ def test_another_file_with_no_dates_may_repeat_a_short_text(site):
 
 
 def test_our_own_export_is_not_added_again_and_restores_what_was_deleted(site):
-    kept, gone = site.add("=1+1", place="Bar"), site.add("Second", days_ago=2)
+    kept, gone = (
+        site.add("=1+1", place="Bar"),
+        site.add("Second", days_ago=2, correction="mixed", is_done=True),
+    )
     export = site.page("/inbox/comments.csv?view=all")
     site.post(f"/inbox/{gone.id}", action="delete")
     upload(site, export)
-    facts = [(c.text, c.time, c.place) for c in (*site.comments(), kept, gone)]
+    facts = [
+        (c.text, c.time, c.place, c.correction, c.is_done) for c in (*site.comments(), kept, gone)
+    ]
     assert facts[:2] == facts[2:]
 
 
@@ -181,4 +209,7 @@ def test_a_workbook_keeps_its_dates_and_a_number_is_no_date(site):
     book.save(file)
     upload(site, file.getvalue(), "反馈.xlsx")
     (comment,) = site.comments()
-    assert (comment.source, comment.time) == ("反馈.xlsx", datetime(2026, 3, 4, 15, 6).timestamp())
+    assert (comment.source, comment.time) == (
+        "反馈.xlsx, upload 1",
+        datetime(2026, 3, 4, 15, 6).timestamp(),
+    )

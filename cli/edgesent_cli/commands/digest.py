@@ -12,5 +12,5 @@ def run(arguments: Namespace) -> None:
         read_options(arguments), arguments.date_column, arguments.by, arguments.date_order
     )
     whole = write_digest(arguments.scored, arguments.out, options, arguments.days).whole
-    summary = f"{whole.total:,} comments, {whole.complaints} with a complaint"
+    summary = f"comments: {whole.total:,}; with a complaint: {whole.complaints}"
     print(printable(f"{arguments.out}: {summary}"))

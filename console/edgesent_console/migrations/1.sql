@@ -49,6 +49,13 @@ CREATE TRIGGER count_delete AFTER DELETE ON comments BEGIN
     INSERT INTO count_changes VALUES (old.day, old.place, old.language, old.label, old.is_done, -1);
 END;
 
+-- Uploaded comments that the owner has deleted must not come back with next week's file.
+CREATE TABLE tombstones (fingerprint INTEGER PRIMARY KEY, day TEXT NOT NULL);
+CREATE TRIGGER stay_deleted BEFORE INSERT ON comments
+WHEN new.fingerprint IN (SELECT fingerprint FROM tombstones) BEGIN
+    SELECT raise(IGNORE);
+END;
+
 -- The places that have a form of their own.
 CREATE TABLE places (name TEXT PRIMARY KEY) WITHOUT ROWID;
 
@@ -56,6 +63,7 @@ CREATE TABLE settings (
     keep_days INTEGER NOT NULL,
     identity BLOB NOT NULL, -- of our session at the broker
     secret BLOB NOT NULL, -- signs the cookies
-    needs_vacuum INTEGER NOT NULL
+    needs_vacuum INTEGER NOT NULL,
+    uploads INTEGER NOT NULL
 );
-INSERT INTO settings VALUES (365, randomblob(16), randomblob(32), 0);
+INSERT INTO settings VALUES (365, randomblob(16), randomblob(32), 0, 0);

@@ -50,7 +50,7 @@ list?.addEventListener("submit", async (event) => {
 });
 
 async function poll() {
-  if (document.hidden || document.querySelector(".confirm[open]")) return;
+  if (document.hidden) return;
   const response = await fetch(location.href, { headers: { "X-Revision": list.dataset.revision } });
   if (response.redirected) return location.reload();
   if (response.status !== 200) return;

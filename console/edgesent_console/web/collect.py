@@ -21,7 +21,7 @@ from edgesent_console.web.access import MAX_UPLOAD_MEGABYTES
 from edgesent_console.web.inbox import inbox_url
 
 _MAX_ROWS = 200_000
-_MAX_KEEP_DAYS = 36_500
+_MIN_KEEP_DAYS, _MAX_KEEP_DAYS = 2, 36_500
 # The table reader names the flags of the command line. Here each is a field.
 _FLAG = re.compile(r"--((?:text|date|place)-column|date-order|sheet|encoding|header)\b")
 
@@ -35,7 +35,7 @@ def show(**values: object) -> str:
         form_address=_form_address,
         is_local_only=_is_local_only(),
         max_megabytes=MAX_UPLOAD_MEGABYTES,
-        max_days=_MAX_KEEP_DAYS,
+        keep_days=(_MIN_KEEP_DAYS, _MAX_KEEP_DAYS),
         **values,
     )
 
@@ -71,26 +71,28 @@ def upload() -> ResponseReturnValue:
         file.save(path := Path(folder, name or "file"))
         try:
             sheet = Sheet(path, _sheet_options(), _MAX_ROWS)
-            added = import_sheet(console.store, sheet)
+            source, added = import_sheet(console.store, sheet)
         except DataError as error:
             problem = _FLAG.sub(_field_name, str(error).replace(str(path), name))
             return show(upload_problem=problem), 400
         except ModuleNotFoundError:
             return show(upload_problem="Save this file as .csv or .xlsx first."), 400
-    flash(f"Added from {name}: {added:,}. Read: {sheet.describe()}.")
+    undated = " They are dated today." if added and sheet.date_at is None else ""
+    flash(f"Added from {name}: {added:,}. Read: {sheet.describe()}.{undated}")
     # A script would follow a redirect out of sight, and use up the message.
     status = 201 if "X-Script" in request.headers else 303
-    return redirect(inbox_url(view="all", source=name), status)
+    return redirect(inbox_url(view="all", source=source), status)
 
 
 @pages.post("/keep")
 def keep() -> ResponseReturnValue:
     days = request.form.get("days", 0, int)
-    if not 1 <= days <= _MAX_KEEP_DAYS:
-        abort(400, f"Give a number of days from 1 to {_MAX_KEEP_DAYS:,}.")
-    doomed = console.store.count(expired(days))
-    if doomed and "confirmed" not in request.form:
-        return render_template("confirm_keep.html", days=days, doomed=doomed)
+    if not _MIN_KEEP_DAYS <= days <= _MAX_KEEP_DAYS:
+        abort(400, f"Give a number of days from {_MIN_KEEP_DAYS} to {_MAX_KEEP_DAYS:,}.")
+    count = console.store.count(expired(days))
+    if count != request.form.get("count", 0, int):
+        fields = {"action": "delete", "days": days, "count": count}
+        return render_template("confirm.html", fields=fields, back=url_for(".show"))
     console.store.database.set("keep_days", days)
     console.store.delete(expired(days))
     flash(f"Comments are now deleted after {days:,} days.")

@@ -31,7 +31,7 @@ _MAX_SEARCH_CHARACTERS = 100
 _VIEWS = {
     "complaints": Selection(labels=COMPLAINTS, is_done=False),
     "uncertain": Selection(labels=(UNCERTAIN,), is_done=False),
-    "praise": Selection(labels=(POSITIVE,)),
+    "positive": Selection(labels=(POSITIVE,)),
     "corrected": Selection(is_corrected=True),
     "all": Selection(),
 }
@@ -72,10 +72,12 @@ def show() -> ResponseReturnValue:
 @pages.post("/<int:id_>")
 def change_one(id_: int) -> ResponseReturnValue:
     selection = Selection(id=_checked_id(id_))
-    if (label := request.form.get("label")) is None:
-        _apply(selection)
-    else:
+    if (label := request.form.get("label")) is not None:
         _correct(selection, label)
+    elif (action := request.form["action"]) == "delete":
+        console.store.delete_for_good(id_)
+    else:
+        console.store.mark_done(selection, action == "done")
     if "X-Script" in request.headers:  # the page's script wants only the new card
         return render_template("cards.html", comments=console.store.find(selection, 1))
     return redirect(here(".show"), 303)
@@ -83,17 +85,26 @@ def change_one(id_: int) -> ResponseReturnValue:
 
 @pages.post("")
 def change_all() -> ResponseReturnValue:
-    """Those of the filter, but none that is newer than the page which the owner saw."""
-    newest = _checked_id(request.form.get("newest", 0, int))
-    count = _apply(replace(_selection(), before_id=newest + 1))
-    outcome = "Deleted" if request.form["action"] == "delete" else "Marked as dealt with"
-    flash(f"{outcome}: {count:,}.")
+    """Act on all that match the filters, once the owner has agreed to their present number."""
+    action, store = request.form["action"], console.store
+    # Comments that come in meanwhile are spared, or the number might never hold still.
+    newest = request.form.get("newest", type=int) or max(
+        (c.id for c in store.find(_all_pages(), 1)), default=0
+    )
+    selection = replace(_selection(), before_id=_checked_id(newest) + 1)
+    if (count := store.count(selection)) != request.form.get("count", type=int):
+        fields = {"action": action, "newest": newest, "count": count}
+        return render_template("confirm.html", fields=fields, back=here(".show"))
+    if action == "delete":
+        flash(f"Deleted: {store.delete(selection):,}.")
+    else:
+        flash(f"Marked as dealt with: {store.mark_done(selection, True):,}.")
     return redirect(here(".show", before=None), 303)
 
 
 @pages.get("/comments.csv")
 def export() -> Response:
-    return download("comments.csv", COMMENT_COLUMNS, replace(_selection(), before_id=None))
+    return download("comments.csv", COMMENT_COLUMNS, _all_pages())
 
 
 @pages.app_template_global()
@@ -151,10 +162,8 @@ def _count_to_do() -> Counter[str]:
     )
 
 
-def _apply(selection: Selection) -> int:
-    if (action := request.form["action"]) == "delete":
-        return console.store.delete(selection)
-    return console.store.mark_done(selection, action == "done")
+def _all_pages() -> Selection:
+    return replace(_selection(), before_id=None)
 
 
 def _correct(selection: Selection, label: str) -> None:

@@ -36,21 +36,21 @@ class _Tls(BuiltinSSLAdapter):
 @contextmanager
 def serving(console: Console) -> Iterator[None]:
     settings, app = console.settings, create_app(console)
-    listeners: dict[int, _Tls | None] = {settings.port: None}
+    listeners: dict[tuple[str, int], _Tls | None] = {
+        (h, settings.port): None for h in settings.hosts
+    }
     if settings.https_cert:
-        listeners[settings.https_port] = _tls(settings)
+        listeners[settings.host, settings.https_port] = _tls(settings)
     with ExitStack() as servers:
-        for port, tls in listeners.items():
+        for (host, port), tls in listeners.items():
             server = _Server(
-                (settings.host, port), app, _THREADS, request_queue_size=128, shutdown_timeout=1
+                (host, port), app, _THREADS, request_queue_size=128, shutdown_timeout=1
             )
             server.ssl_adapter = tls
             try:
                 server.prepare()
             except OSError as error:
-                raise ConfigError(
-                    f"cannot listen on port {port} of {settings.host}: {error}"
-                ) from None
+                raise ConfigError(f"cannot listen on port {port} of {host}: {error}") from None
             servers.callback(server.stop)
             threading.Thread(target=server.serve, daemon=True).start()
         yield
