@@ -141,7 +141,7 @@ class Identifier:
     def _scores(self, text: str, words: Sequence[str]) -> tuple[int, ...]:
         """A log posterior for each of the table's languages."""
         known, total = self._table, self._priors
-        for word in words:
+        for word in set(words):  # a repeated name would outweigh the rest
             if word[0].isalpha():
                 total += known.score(word)
         if not text.isascii():
