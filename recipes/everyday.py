@@ -5,12 +5,14 @@ from recipes.feedback_data import written_feedback
 from recipes.noise import NoiseAugmenter
 from recipes.short_answers import short_answers
 from recipes.sources import Labelled, Language, labelled, rated
+from recipes.templates import templated_rows
 
 
 def composed_rows(language: Language[str], code: str, count: int) -> list[Labelled]:
-    """About `count` rows, made of the language's written ones."""
-    rows = written_feedback(language)
-    composer, noise = Composer(rows, code), NoiseAugmenter(rated(rows))
+    """About `count` rows made of the written ones, and some more from templates."""
+    rows, templated = written_feedback(language), templated_rows(code, round(0.4 * count))
+    composer = Composer(rows + templated[: len(rows) // 4], code)
+    noise = NoiseAugmenter(rated(rows))
     compositions = {
         composer.joined: 0.34,
         composer.polite: 0.17,
@@ -28,4 +30,4 @@ def composed_rows(language: Language[str], code: str, count: int) -> list[Labell
     made = [make() for make, share in compositions.items() for _ in range(round(share * count))]
     noisy = [make() for make, share in retypings.items() for _ in range(round(share * count))]
     ratings = short_answers(round(0.06 * count), rows, code)
-    return language.reserved.spare([*made, *labelled(noisy), *ratings])
+    return language.reserved.spare([*made, *labelled(noisy), *ratings, *templated])

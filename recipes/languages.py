@@ -23,7 +23,7 @@ CREDITS = {
     "tweets_umsab": "Barbieri et al. 2022, UMSAB (cardiffnlp/xlm-t on GitHub)",
 }
 TRANSLATED = ("m_absa",)
-_UNLABELLED_KINDS = ("lexicon", "phrases")
+_UNLABELLED_KINDS = ("lexicon", "phrases", "slots", "templates")
 # Written feedback is held out in runs of lines, so that minimal pairs stay on one side.
 _RUN, _RUNS_FOR_EACH_HELD_OUT = 20, 12
 

@@ -22,7 +22,7 @@ from recipes.zh_data import posts
 _ENCODER = "google-bert/bert-base-chinese"
 _CLAUSE = re.compile(r"[^，。！？；,!?; ]+[，。！？；,!?; ]*")
 _HOTEL = re.compile("酒店|宾馆|房间|入住|前台")
-_MAX_REVIEW_CHARACTERS, _MAX_RUN_CHARACTERS = 100, 30
+_MAX_REVIEW_CHARACTERS, _MAX_RUN_CHARACTERS = 150, 30
 _simplified = OpenCC("t2s").convert
 
 
@@ -33,7 +33,7 @@ def gather(chinese: Language[str], teacher: Path, work: Path) -> DistillationDat
     vectors = ask("vectors", _ENCODER, lambda: texts, work / "words.vec")
     soft_labels = joined(
         *2 * [read_soft_labels([taught], FOUR_SENTIMENTS)],
-        smoothed(composed_rows(chinese, "zh", 50_000)),
+        smoothed(composed_rows(chinese, "zh", 60_000)),
     )
     dev = [row for rows in chinese.dev.values() for row in split(rows, 700)[0]]
     splits = map(as_examples, (rows, dev, chinese.test["shopping"]))
@@ -62,9 +62,9 @@ def traditional_forms() -> dict[str, str]:
 def _labelled_rows(chinese: Language[str]) -> list[Labelled]:
     train = chinese.train
     reviews = train["shopping"] + chinese.reserved.spare(_praise_for_hotels(train["shopping"]))
-    public = [*reviews, *train["weibo"], *train["m_absa"]]
+    public = [*reviews, *2 * train["weibo"], *train["m_absa"]]
     short = [row for row in public if len(row[0]) <= _MAX_REVIEW_CHARACTERS]
-    return short + 4 * written_feedback(chinese)
+    return short + 3 * written_feedback(chinese)
 
 
 def _praise_for_hotels(rows: Sequence[Labelled]) -> list[Labelled]:
