@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from recipes.feedback_data import as_typed
-from recipes.sources import (
+from recipes.sources import cases, (
     Labelled,
     Language,
     Reserved,
@@ -44,7 +44,7 @@ def load(folder: Path, code: str, withheld: Iterable[str] = ()) -> Language[str]
     test["everyday"] = _held_out(feedback, 6)
     dev["everyday"] = Reserved(text for text, _ in test["everyday"]).spare(_held_out(feedback, 0))
     unlabelled = [*texts(sources, code, "dev"), *texts(sources, code, "test")]
-    return Language.apart(sources, train, dev, test, [*withheld, *unlabelled])
+    return Language.apart(sources, train, dev, test | cases(code), [*withheld, *unlabelled])
 
 
 def texts(sources: Sources, code: str, split: str, native: bool = False) -> list[str]:

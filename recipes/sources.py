@@ -94,7 +94,8 @@ def emoji_words() -> list[str]:
 def cases(language: str) -> Subjects[str]:
     """The model-labelled test rows, by kind of input. Nothing learns from them."""
     kinds: Subjects[str] = {}
-    for line in (_WRITTEN / "test" / f"{language}.jsonl").read_bytes().splitlines():
+    path = _WRITTEN / "test" / f"{language}.jsonl"
+    for line in path.read_bytes().splitlines() if path.exists() else ():
         row = orjson.loads(line)
         kinds.setdefault(row["kind"], []).append((row["text"], row["label"]))
     return kinds

@@ -10,7 +10,7 @@ from edgesent.examples import read_texts
 from edgesent.tables import ReadOptions
 from edgesent_train.corpus import identity
 from recipes import feedback_data, languages
-from recipes.sources import Language, Reserved, Sources, cases, labelled, split
+from recipes.sources import Language, Reserved, Sources, labelled, split
 from recipes.steps import parser_for
 
 CREDITS = languages.CREDITS | {
@@ -46,7 +46,7 @@ def load(folder: Path, withheld: Iterable[str]) -> Language[str]:
     distinct = {identity(row[0]): row for row in sources.polar("online_shopping_10_cats/all")}
     shopping_test, shopping = split(labelled(distinct.values()), len(distinct) // 5)
     weibo_test, weibo = (labelled(sources.polar(f"weibo2018/{n}")) for n in ("test", "train"))
-    test = common.test | {"shopping": shopping_test, "weibo": weibo_test} | cases("zh")
+    test = common.test | {"shopping": shopping_test, "weibo": weibo_test}
     unseen = [*withheld, *(text for rows in test.values() for text, _ in rows)]
     spare = Reserved(unseen).spare
     dev, train = {name: spare(rows) for name, rows in common.dev.items()}, dict(common.train)
