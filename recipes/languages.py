@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from recipes.feedback_data import as_typed
-from recipes.sources import cases, (
+from recipes.sources import (
     Labelled,
     Language,
     Reserved,
     Sources,
     Subjects,
+    cases,
     written_kinds,
     written_rows,
 )

@@ -74,12 +74,14 @@ def find_parts(text: str, whole: Prediction, predict: Predict) -> list[Part]:
         return list(zip(spans, rows, strict=True))
 
     names = [labels[column] for column in columns]
-    label, pieces = names.index(whole.label), score(spans)
+    label = names.index(whole.label)
+    is_plain = label == _NEUTRAL or (len(spans) == 1 and label != _MIXED)
+    pieces = [] if is_plain else score(spans)
     if label == _MIXED:
         pieces = _separated(text, pieces, score)
-    spans, scores = [span for span, _ in pieces], np.array([row for _, row in pieces])
-    if label == _NEUTRAL or len(spans) == 1:
+    if len(pieces) <= 1:
         return [Part(*span, whole.label, whole.confidence) for span in spans]
+    spans, scores = [span for span, _ in pieces], np.array([row for _, row in pieces])
     scores = scores @ np.eye(len(names))[_COUNTS_AS[label]]
     needs_both = label == _MIXED and _MIXED not in scores.argmax(axis=1)
     return _labelled(spans, scores, names, [_NEGATIVE, _POSITIVE] if needs_both else [label])
