@@ -23,7 +23,7 @@ Subjects = dict[str, list[tuple[str, Truth]]]
 
 _Row = TypeVar("_Row")
 _RATINGS = {"negative": 0.0, "neutral": NEUTRAL, "positive": 1.0}
-_WRITTEN = Path(__file__).with_name("written")
+WRITTEN = Path(__file__).with_name("written")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Sources:
 
 def written_rows(name: str) -> list[Labelled]:
     """Rows that a language model wrote and labelled for these recipes."""
-    lines = (_WRITTEN / f"{name}.tsv").read_text("utf-8").splitlines()[1:]
+    lines = (WRITTEN / f"{name}.tsv").read_text("utf-8").splitlines()[1:]
     return [(text, label) for label, text in (line.split("\t") for line in lines)]
 
 
@@ -70,7 +70,7 @@ def written_phrases(code: str) -> dict[str, list[str]]:
 
 
 def written_kinds(code: str) -> list[str]:
-    return sorted(path.stem.partition("_")[2] for path in _WRITTEN.glob(f"{code}_*.tsv"))
+    return sorted(path.stem.partition("_")[2] for path in WRITTEN.glob(f"{code}_*.tsv"))
 
 
 def written(name: str) -> list[Rated]:
@@ -94,7 +94,7 @@ def emoji_words() -> list[str]:
 def cases(language: str) -> Subjects[str]:
     """The model-labelled test rows, by kind of input. Nothing learns from them."""
     kinds: Subjects[str] = {}
-    path = _WRITTEN / "test" / f"{language}.jsonl"
+    path = WRITTEN / "test" / f"{language}.jsonl"
     for line in path.read_bytes().splitlines() if path.exists() else ():
         row = orjson.loads(line)
         kinds.setdefault(row["kind"], []).append((row["text"], row["label"]))

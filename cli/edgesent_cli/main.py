@@ -16,7 +16,7 @@ from edgesent_cli.overwriting import check_inputs_are_kept
 from edgesent_cli.signals import signals_as_interrupts
 
 _EXTRA_BY_MODULE = {
-    **dict.fromkeys(("datasets", "keras", "sklearn", "tensorflow", "tqdm"), "train"),
+    **dict.fromkeys(("datasets", "keras", "scipy", "sklearn", "tensorflow", "tqdm"), "train"),
     **dict.fromkeys(("openpyxl", "pyarrow", "xlsxwriter"), "tables"),
     **dict.fromkeys(("onnx", "onnxruntime"), "bench"),
     **dict.fromkeys(("torch", "transformers"), "teach"),

@@ -1,6 +1,7 @@
 """A run folder to a model file: calibrate, build, verify, pack."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from edgesent_train.batching import Encoded
 from edgesent_train.history import best_epoch
 from edgesent_train.run import Run
 from edgesent_train.task import Task
-from edgesent_train.weights import SelectionHead
+from edgesent_train.weights import SelectionHead, Weights
 
 
 def export(
@@ -39,14 +40,15 @@ def export(
     """Nothing is written unless the file passes every check. Test data only reports.
 
     With `min_accuracy`, the threshold makes the answers that are not uncertain that accurate.
-    Without `languages`, the file records those of the dev texts.
+    Without `languages`, the file records those of the run, or else of its dev texts.
     """
     weights, tokenizer = run.weights_to_export(), run.tokenizer()
     examples, history = run.held_out(), run.history()
     splits = {part: Encoded.of(rows, tokenizer, run.labels) for part, rows in examples.items()}
     logits = {part: forward.logits(weights, split.sequences) for part, split in splits.items()}
 
-    temperature = fit_temperature(splits["dev"].truth, logits["dev"])
+    kept = run.data.get("calibration", {})
+    temperature = kept.get("temperature") or fit_temperature(splits["dev"].truth, logits["dev"])
     graph = build_graph(weights, temperature, int8=quantization == "int8")
     engine = Engine(graph, weights.window)
     scores = {part: np.array(engine.score_many(split.sequences)) for part, split in splits.items()}
@@ -55,7 +57,9 @@ def export(
         expected = _selected(expected, forward.summaries(weights, dev.sequences), weights.selection)
     check_agreement(dev.truth, expected, scores["dev"])
 
-    if min_accuracy:
+    if kept:
+        threshold = kept["threshold"]
+    elif min_accuracy:
         threshold = fit_threshold_for_accuracy(scores["dev"], dev.truth, min_accuracy)
     elif run.data.get("task") in (Task.TOPICS, Task.COMPLAINTS):
         readable = [tokenizer.encode(text).readable for text in examples["dev"].texts]
@@ -75,7 +79,9 @@ def export(
     metadata = modelfile.Metadata(
         name=name or out.stem,
         labels=list(run.labels),
-        languages=list(languages) or main_languages(examples["dev"].texts),
+        languages=[*languages]
+        or run.data.get("languages")
+        or main_languages(examples["dev"].texts),
         quantization=quantization,
         temperature=temperature,
         threshold=threshold,
@@ -99,6 +105,12 @@ def export(
     Classifier(file)  # the checks that a device will make
     write_atomically(out, file.contents)
     return file
+
+
+def with_weights(file: modelfile.ModelFile, weights: Weights) -> modelfile.ModelFile:
+    """The same model with other weights, to try them out. It is neither verified nor written."""
+    graph = build_graph(weights, file.metadata.temperature, int8=True)
+    return modelfile.unpack(modelfile.pack(graph, replace(file.metadata, probes={})), file.path)
 
 
 def _selected(scores: Reals, summaries: Reals, head: SelectionHead) -> Reals:

@@ -21,7 +21,7 @@ _Piece = tuple[Span, Reals]
 
 _NEGATIVE, _NEUTRAL, _POSITIVE, _MIXED = range(4)
 # What each label of a piece counts as, given the text's. Thanks in a complaint is not praise.
-_COUNTS_AS = {
+COUNTS_AS = {
     _NEGATIVE: [_NEGATIVE, _NEUTRAL, _NEUTRAL, _NEGATIVE],
     _NEUTRAL: [_NEUTRAL, _NEUTRAL, _NEUTRAL, _NEUTRAL],
     _POSITIVE: [_NEUTRAL, _NEUTRAL, _POSITIVE, _POSITIVE],
@@ -82,7 +82,7 @@ def find_parts(text: str, whole: Prediction, predict: Predict) -> list[Part]:
     if len(pieces) <= 1:
         return [Part(*span, whole.label, whole.confidence) for span in spans]
     spans, scores = [span for span, _ in pieces], np.array([row for _, row in pieces])
-    scores = scores @ np.eye(len(names))[_COUNTS_AS[label]]
+    scores = scores @ np.eye(len(names))[COUNTS_AS[label]]
     needs_both = label == _MIXED and _MIXED not in scores.argmax(axis=1)
     return _labelled(spans, scores, names, [_NEGATIVE, _POSITIVE] if needs_both else [label])
 

@@ -15,7 +15,7 @@ COMMANDS = (
     *("predict", "evaluate", "inspect"),
     *("serve", "ask", "status", "doctor"),
     *("hub", "console", "digest"),
-    *("bench", "report", "soak"),
+    *("bench", "report", "compare", "soak"),
 )
 # These have data files, and modules that are loaded by name or run as other processes.
 _WHOLE_PACKAGES = ("edgesent", "edgesent_bench", "edgesent_console")

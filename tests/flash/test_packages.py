@@ -14,6 +14,8 @@ from packaging.requirements import Requirement
 
 from edgesent_flash.packages import COMMANDS, own_packages
 from edgesent_flash.wheels import LIBRARIES
+from edgesent_workflows import build
+from support.corpora import make_complaints, write_json_lines
 from support.tools import output_of
 
 ROOT = Path(__file__).parents[2]
@@ -63,6 +65,15 @@ def test_the_cards_commands_work(python, reviews, tmp_path):
     edgesent("bench", "en", "--data", reviews, "--out", "pi.json", "--rounds", 1)
     edgesent("report", "pi.json", "--out", "pi.html")
     assert "<h1" in (tmp_path / "pi.html").read_text("utf-8")
+
+
+def test_the_card_times_the_twins_of_a_build(python, tmp_path):
+    data = write_json_lines(tmp_path / "a.jsonl", make_complaints(100))
+    page = build(data, tmp_path / "mine", compare=True).page_path
+    page.unlink()
+    said = output_of(python, "-Im", "edgesent_cli", "compare", "mine", "--rounds", 2, cwd=tmp_path)
+    assert said.startswith("Use the trapezoid")
+    assert "µs for a text" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("command", ["build a.csv --out mine", "flash --out update", "demo"])

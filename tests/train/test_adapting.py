@@ -9,8 +9,7 @@ import pytest
 from edgesent.examples import Examples
 from edgesent.labels import FOUR_SENTIMENTS, SENTIMENTS
 from edgesent.tokenizer import Tokenizer
-from edgesent_bench.bundled import bundled_texts
-from edgesent_train.adapting import initialization_from, matching_outputs, shipped_run_for
+from edgesent_train.adapting import initialization_from, matching_outputs
 from edgesent_train.task import Task, own_classes, recognize_task
 from support.corpora import SENTIMENT_WORDS, make_complaints, make_reviews, random_weights
 
@@ -18,22 +17,6 @@ from support.corpora import SENTIMENT_WORDS, make_complaints, make_reviews, rand
 def examples_of(rows):
     rows = list(rows)
     return Examples([row["text"] for row in rows], [str(row["label"]) for row in rows])
-
-
-@pytest.mark.parametrize(
-    ("texts", "language"),
-    [
-        (bundled_texts("en").texts, "en"),
-        (bundled_texts("zh").texts, "zh"),
-        (["Le service est lent et la chambre était sale", "Un accueil très aimable, merci"], None),
-        (["La comida llegó fría y el camarero no vino", "Muy buen trato, volveremos"], None),
-        (["Das Paket kam zu spät und war beschädigt", "Wir sind sehr zufrieden"], None),
-        (["店員さんがとても親切でした", "料理が冷めていて残念です"], None),
-    ],
-)
-def test_the_language_chooses_the_start(texts, language):
-    run = shipped_run_for(Examples(texts, ["a"] * len(texts)))
-    assert (run and run.folder.name) == language
 
 
 @pytest.mark.parametrize(("one", "classes"), [(1, SENTIMENTS), (0, ("0", "1"))])
@@ -60,23 +43,23 @@ def test_classes_are_matched_to_a_parents_outputs(classes, labels, outputs):
     assert matching_outputs(classes, labels) == outputs
 
 
-def starting_head(tmp_path, labels, classes):
+def starting_head(labels, classes):
     weights = random_weights((4,), len(labels))
     parent = SimpleNamespace(
-        folder=tmp_path, labels=labels, weights=lambda: weights, tokenizer=lambda: Tokenizer(["a"])
+        name="parent", labels=labels, weights=lambda: weights, tokenizer=lambda: Tokenizer(["a"])
     )
     corpus = SimpleNamespace(classes=classes, train=Examples())
     return weights, initialization_from(parent, corpus).weights
 
 
-def test_two_labels_start_from_the_polarity_of_four(tmp_path):
-    parent, child = starting_head(tmp_path, FOUR_SENTIMENTS, SENTIMENTS)
+def test_two_labels_start_from_the_polarity_of_four():
+    parent, child = starting_head(FOUR_SENTIMENTS, SENTIMENTS)
     np.testing.assert_allclose(child.head_kernel, parent.head_kernel @ [[-1], [0], [1], [0]])
     np.testing.assert_allclose(child.head_bias, [parent.head_bias @ [-1, 0, 1, 0]])
 
 
-def test_neutral_starts_between_the_two_labels_of_a_parent(tmp_path):
-    parent, child = starting_head(tmp_path, SENTIMENTS, FOUR_SENTIMENTS[:3])
+def test_neutral_starts_between_the_two_labels_of_a_parent():
+    parent, child = starting_head(SENTIMENTS, FOUR_SENTIMENTS[:3])
     summaries = np.random.default_rng(0).normal(size=(100, 8))
     polarity = (summaries @ parent.head_kernel + parent.head_bias)[:, 0]
     answers = (summaries @ child.head_kernel + child.head_bias).argmax(axis=1)

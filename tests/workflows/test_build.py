@@ -4,9 +4,10 @@ import random
 import pytest
 
 from edgesent import Classifier, EdgesentError
+from edgesent.labels import SENTIMENTS
 from edgesent.tables import ReadOptions
 from edgesent_train import train
-from edgesent_train.corpus import identity, load_corpus
+from edgesent_train.corpus import identity, load_training_splits, split_corpus
 from edgesent_workflows import build, convert
 from support.corpora import SENTIMENT_WORDS, make_complaints, make_reviews, write_json_lines
 
@@ -94,6 +95,8 @@ def test_a_model_of_complaints_is_uncertain_of_praise_and_of_other_subjects(tmp_
         ({"epochs": 0}, "1 or more"),
         ({"architecture": "round"}, "one of the architectures"),
         ({"architecture": "normal", "parent": "en"}, "give a parent, or"),
+        ({"architecture": "normal", "compare": True}, "needs a trapezoid"),
+        ({"corrections": True}, "labels must be among"),
     ],
 )
 def test_bad_arguments_from_python_are_named(reviews, tmp_path, arguments, cause):
@@ -106,7 +109,8 @@ def test_no_text_is_in_two_of_the_three_splits(tmp_path):
     path = write_json_lines(
         tmp_path / "a.jsonl", rows + [r | {"text": r["text"].upper()} for r in rows]
     )
-    corpus = load_corpus(str(path), ReadOptions(), 0, needs_test=True)
+    splits = load_training_splits(str(path), ReadOptions())
+    corpus = split_corpus(str(path), splits, SENTIMENTS, 0, needs_test=True)
     splits = [corpus.train, corpus.dev, corpus.test]
     assert [len(split) for split in splits] == [152, 9, 15]
     assert sum(len(set(map(identity, split.texts))) for split in splits) == 100

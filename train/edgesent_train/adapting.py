@@ -6,33 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgesent.examples import Examples
 from edgesent.labels import SENTIMENTS
 from edgesent.tokenizer import MAX_WORD_LENGTH, Tokenizer, split_words
 from edgesent_train.corpus import Corpus
 from edgesent_train.initialization import Initialization
 from edgesent_train.privacy import allowed_words
-from edgesent_train.run import SHIPPED, Run
+from edgesent_train.run import Run
 from edgesent_train.settings import Settings
-from edgesent_train.task import sample_of, sentiment_words
+from edgesent_train.task import sentiment_words
 
-# Other languages in the same script share many short words with a model's own.
-_MIN_KNOWN_SHARE = 0.65
 _MAX_NEW_WORDS = 1000
 _NEW_LABEL_BIAS = 1.0
-
-
-def shipped_run_for(examples: Examples) -> Run | None:
-    """The shipped model that knows most of these texts' words, if any does."""
-    sample = sample_of(examples).texts
-    words = [word for text in sample for word in split_words(text) if word.isalpha()]
-
-    def known(run: Run) -> int:
-        return sum(map(set(run.tokenizer().pieces).__contains__, words))
-
-    runs = map(Run.open, sorted(SHIPPED.iterdir()))
-    count, best = max(((known(run), run) for run in runs), key=lambda pair: pair[0])
-    return best if count >= _MIN_KNOWN_SHARE * len(words) else None
 
 
 def matching_outputs(classes: Sequence[str], labels: Sequence[str]) -> list[list[int]] | None:
@@ -77,9 +61,7 @@ def initialization_from(parent: Run, corpus: Corpus) -> Initialization:
             weights.head_bias[[len(sources) > 1 for sources in outputs]] += _NEW_LABEL_BIAS
     else:
         weights = weights.with_blank_head(len(corpus.classes))
-    return Initialization(
-        parent.folder.resolve().name, [*tokenizer.pieces, *words], weights=weights
-    )
+    return Initialization(parent.name, [*tokenizer.pieces, *words], weights=weights)
 
 
 def _new_words(texts: Sequence[str], tokenizer: Tokenizer) -> list[str]:

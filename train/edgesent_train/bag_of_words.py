@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgesent_train.weights import Floats, Layer, Weights
+from edgesent_train.weights import Floats, Layer, Weights, with_input_rows
 
 _OPEN = 12.0  # a bias that holds a gate open
 
@@ -41,7 +41,7 @@ class BagOfWords:
 
         unread = np.zeros((units, 1), np.float32)
         for layer in upper:
-            kernel = _with_rows(layer.kernel, unread)
+            kernel = with_input_rows(layer.kernel, unread)
             inputs = np.zeros((2, 2, kernel.shape[1] // 2, units), np.float32)
             inputs[[0, 1], [0, 1], -units:] = np.eye(units)  # each direction passes its own sum on
             layers.append(
@@ -52,10 +52,10 @@ class BagOfWords:
         return Weights(
             np.hstack([weights.embedding, gains * self.words]),
             tuple(layers),
-            _with_rows(rest * weights.head_kernel, share * self.head_kernel / 2),
+            with_input_rows(rest * weights.head_kernel, share * self.head_kernel / 2),
             rest * weights.head_bias + share * self.head_bias,
             weights.window,
-            selection and selection._replace(kernel=_with_rows(selection.kernel, unread)),
+            selection and selection._replace(kernel=with_input_rows(selection.kernel, unread)),
         )
 
 
@@ -65,18 +65,4 @@ def _widened(layer: Layer, inputs: Floats, forget_bias: float) -> Layer:
     kernel = np.zeros((*inputs.shape[:-1], 4, units), np.float32)
     kernel[..., 2, :] = inputs
     bias = np.tile(np.array([[_OPEN], [forget_bias], [0], [_OPEN]], np.float32), (2, 1, units))
-    recurrent = np.pad(layer.recurrent, [(0, 0), (0, units), (0, 0)])
-    zeros = np.zeros((*recurrent.shape[:-1], 4, units), np.float32)
-
-    def joined(old: Floats, new: Floats) -> Floats:
-        by_gate = old.reshape(*old.shape[:-1], 4, -1)
-        return np.concatenate([by_gate, new], axis=-1).reshape(*old.shape[:-1], -1)
-
-    return Layer(joined(layer.kernel, kernel), joined(recurrent, zeros), joined(layer.bias, bias))
-
-
-def _with_rows(kernel: Floats, rows: Floats) -> Floats:
-    """A kernel reads the forward units below, then the backward. The new rows follow each."""
-    forward, backward = np.split(kernel, 2, axis=-2)
-    rows = np.broadcast_to(rows, (*kernel.shape[:-2], len(rows), kernel.shape[-1]))
-    return np.concatenate([forward, rows, backward, rows], axis=-2)
+    return layer.with_units(kernel, bias)

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -42,6 +42,13 @@ class Corpus:
     """Texts that a teacher model labelled, for distillation."""
     task: Task | None = None
     """What the labels stand for, if `build` has judged that."""
+    languages: tuple[str, ...] = ()
+    """Those that the model is for, if `build` has chosen them."""
+
+    @property
+    def tested(self) -> Examples:
+        """The rows that a report is about. Corrections are too few to set any aside."""
+        return self.train if self.task is Task.CORRECTIONS else self.test
 
     def fingerprint(self) -> str:
         labelled = map(as_stored, (self.train, self.dev, self.test))
@@ -55,17 +62,31 @@ def as_stored(examples: Examples) -> dict[str, list[str]]:
 
 
 def load_corpus(
-    data: str,
-    options: ReadOptions,
-    seed: int,
-    soft_labels: Sequence[Path] = (),
-    needs_test: bool = False,
-    name: Callable[[Examples], tuple[str, ...]] = lambda train: name_classes(train.labels),
+    data: str, options: ReadOptions, seed: int, soft_labels: Sequence[Path] = ()
 ) -> Corpus:
+    splits = load_training_splits(data, options)
+    return split_corpus(data, splits, name_classes(splits["train"].labels), seed, soft_labels)
+
+
+def load_training_splits(data: str, options: ReadOptions) -> dict[str, Examples]:
     splits = load_splits(data, options)
     if "train" not in splits:
         raise DataError(f"{data} has no train split")
-    classes = name(splits["train"])
+    return splits
+
+
+def source_name(data: str) -> str:
+    return Path(data).resolve().name if Path(data).exists() else data
+
+
+def split_corpus(
+    data: str,
+    splits: Mapping[str, Examples],
+    classes: tuple[str, ...],
+    seed: int,
+    soft_labels: Sequence[Path] = (),
+    needs_test: bool = False,
+) -> Corpus:
     splits = {split: _with_class_names(split, rows, classes) for split, rows in splits.items()}
     test = splits.get("test", Examples())
     train = _without_texts_of(test, splits["train"], "training", "test")
@@ -84,8 +105,7 @@ def load_corpus(
     taught = _without_texts_of(
         held_out, read_soft_labels(soft_labels, classes), "teacher-labelled", "dev or test"
     )
-    source = Path(data).resolve().name if Path(data).exists() else data
-    return Corpus(source, classes, train, dev, test, taught)
+    return Corpus(source_name(data), classes, train, dev, test, taught)
 
 
 def _with_class_names(split: str, examples: Examples, classes: Sequence[str]) -> Examples:
@@ -126,6 +146,15 @@ def _without_copies(examples: Examples, split: str) -> Examples:
     if copies := len(examples) - len(kept):
         log.info("left out %d %s rows that repeat another", copies, split)
     return examples.select(kept)
+
+
+def can_be_split(examples: Examples) -> bool:
+    """Whether there are enough rows to learn the labels from, and to test on."""
+    try:
+        _check_enough_to_test(_with_class_names("train", examples, name_classes(examples.labels)))
+    except DataError:
+        return False
+    return True
 
 
 def _check_enough_to_test(examples: Examples) -> None:

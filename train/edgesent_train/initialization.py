@@ -1,6 +1,6 @@
 """What a network starts from: nothing, pretrained vectors, a trained network, or both."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,8 @@ class Initialization:
     """Without them, a vocabulary is learned from the corpus."""
     vectors: Path | None = None
     weights: Weights | None = None
+    calibration: Mapping[str, float] | None = None
+    """A `temperature` and a `threshold` to keep, where the dev rows could not find them."""
 
     def arrays(self, pieces: Sequence[str]) -> dict[str, Floats]:
         arrays = self.weights.to_arrays() if self.weights else {}

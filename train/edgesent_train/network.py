@@ -125,6 +125,26 @@ class Network(TextNetwork):
                 direction.set_weights([layer.kernel[at], layer.recurrent[at], layer.bias[at]])
         self.head.set_weights([weights.head_kernel, weights.head_bias])
 
+    def freeze_words_except(self, ids: Sequence[int], gain: float) -> None:
+        """Under Adam, those words then learn `gain` times as fast as the layers."""
+        (table,) = self.embedding.get_weights()
+        self.embedding.trainable = False  # Keras goes on tracking a layer that was replaced
+        self.embedding = PartlyFrozenEmbedding(table, ids, gain)
+
+
+class PartlyFrozenEmbedding(keras.layers.Layer):  # type: ignore[misc]
+    def __init__(self, table: Floats, ids: Sequence[int], gain: float) -> None:
+        super().__init__()
+        self.input_dim, width = table.shape
+        rows = np.zeros(len(table), np.int32)
+        rows[ids] = 1 + np.arange(len(ids))
+        self._table, self._rows, self._gain = tf.constant(table), tf.constant(rows), gain
+        self._offsets = self.add_weight(shape=(len(ids), width), initializer="zeros")
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        offsets = tf.pad(self._gain * self._offsets, [[1, 0], [0, 0]])
+        return tf.gather(self._table, ids) + tf.gather(offsets, tf.gather(self._rows, ids))
+
 
 class PretrainedEmbedding(keras.layers.Layer):  # type: ignore[misc]
     """Fixed vectors through a learned projection, plus a correction that starts at zero.

@@ -3,7 +3,8 @@
 import logging
 from dataclasses import replace
 
-from edgesent.labels import SENTIMENTS
+from edgesent.labels import FOUR_SENTIMENTS, SENTIMENTS
+from edgesent.modelfile import ModelFile
 from edgesent.tokenizer import split_words
 from edgesent_train.adapting import initialization_from, matching_outputs, settings_to_adapt
 from edgesent_train.corpus import Corpus
@@ -39,6 +40,30 @@ def plan_training(
         words = sum(len(split_words(text)) for text in corpus.train.texts)
         epochs = min(max(_TRAINING_BUDGET_WORDS // words, _MIN_EPOCHS), _MAX_EPOCHS)
     return replace(settings, epochs=epochs, decay=True, keep_last=bool(parent), seed=seed), initial
+
+
+def plan_correcting(parent: Run, file: ModelFile, seed: int) -> tuple[Settings, Initialization]:
+    """`file` is the parent's model. The new one keeps its vocabulary and its calibration."""
+    outputs = matching_outputs(FOUR_SENTIMENTS, parent.labels)
+    assert outputs
+    weights = parent.weights_to_export().with_outputs(outputs)
+    settings = replace(
+        parent.settings,
+        units=tuple(layer.units for layer in weights.layers),
+        embedding_width=weights.embedding.shape[1],
+        epochs=1,
+        batch_rows=128,
+        learning_rate=0.002,
+        decay=True,
+        dropout=0,
+        token_dropout=0,
+        perturbation=0,
+        balance=0,
+        seed=seed,
+    )
+    calibration = {"temperature": file.metadata.temperature, "threshold": file.metadata.threshold}
+    pieces = parent.tokenizer().pieces
+    return settings, Initialization(parent.name, pieces, weights=weights, calibration=calibration)
 
 
 def _stays_frozen(parent: Run, corpus: Corpus) -> bool:

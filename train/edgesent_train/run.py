@@ -12,6 +12,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from edgesent import modelfile
 from edgesent.errors import ModelError
 from edgesent.examples import Examples
 from edgesent.files import write_atomically, write_json
@@ -48,6 +49,10 @@ class Run:
         data["started_from"] = initial.name
         if corpus.task:
             data["task"] = corpus.task.value
+        if corpus.languages:
+            data["languages"] = list(corpus.languages)
+        if initial.calibration:
+            data["calibration"] = initial.calibration
         run = cls(folder, settings, corpus.classes, data)
         if (folder / "settings.json").exists():
             run._check_continues(cls.open(folder))
@@ -87,9 +92,17 @@ class Run:
 
     @classmethod
     def find(cls, name: str) -> "Run":
-        """A shipped model's run by its name, or any run by its path."""
-        shipped = {folder.name: folder for folder in SHIPPED.iterdir()}
-        return cls.open(shipped.get(name, Path(name)))
+        """A shipped model's run by its name or language, or any run by its path."""
+        is_shipped = name != modelfile.AUTO and modelfile.is_shipped(name)
+        return cls.open(SHIPPED / modelfile.read(name).path.stem if is_shipped else Path(name))
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.folder.parent == SHIPPED
 
     def initial_arrays(self) -> dict[str, Floats]:
         if not self.data.get("started_from"):

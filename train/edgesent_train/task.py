@@ -24,6 +24,7 @@ class Task(StrEnum):
     TOPICS = "topics"
     COMPLAINTS = "complaints"
     """Topics, of which none is praise."""
+    CORRECTIONS = "corrections"
 
 
 def sample_of(examples: Examples) -> Examples:

@@ -46,8 +46,7 @@ def fit(run: Run, corpus: Corpus) -> list[Epoch]:
     history: list[Epoch] = []
     if checkpoint := run.checkpoint():
         history, values = checkpoint
-        for variable, value in zip(trainer.state, values, strict=True):
-            variable.assign(value)
+        trainer.restore(values)
         log.info("resuming after epoch %d", len(history))
 
     truth = targets.argmax(axis=1)

@@ -1,11 +1,12 @@
 """The one training loop: an optimizer, and the rows that it goes through."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from tqdm import tqdm
 
 from edgesent.errors import EdgesentError
@@ -47,8 +48,14 @@ class Trainer:
         self.state: list[keras.Variable] = [*network.variables, *optimizer.variables]
         """All that a checkpoint needs."""
 
-    def train_epoch(self, number: int) -> Floats:
-        """Returns the logits that each row got during the epoch."""
+    def restore(self, values: Sequence[NDArray[Any]]) -> None:
+        for variable, value in zip(self.state, values, strict=True):
+            variable.assign(value)
+
+    def train_epoch(self, number: int, held_out: ArrayLike = ()) -> Floats:
+        """Returns the logits that each row got during the epoch. Rows `held_out` teach nothing."""
+        targets = self._targets.copy()
+        targets[np.asarray(held_out, np.intp)] = 0  # a row's weight is in proportion to its targets
         rng = np.random.default_rng([self._settings.seed, number])
         logits = np.empty_like(self._targets)
         batches = batches_by_length(self._sequences, self._batch_size, rng)
@@ -56,7 +63,7 @@ class Trainer:
             ids = pad([self._sequences[row] for row in rows])
             # Word dropout. It also trains the unknown piece, which is rare in the corpus itself.
             ids[(rng.random(ids.shape) < self._settings.token_dropout) & (ids != PAD)] = UNKNOWN
-            logits[rows] = self._step(ids, self._targets[rows])
+            logits[rows] = self._step(ids, targets[rows])
         variables = self._network.trainable_variables
         self._optimizer.finalize_variable_values(variables)
         if not all(np.isfinite(variable.numpy()).all() for variable in variables):

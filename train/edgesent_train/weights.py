@@ -28,6 +28,17 @@ class Layer:
     def units(self) -> int:
         return int(self.recurrent.shape[1])
 
+    def with_units(self, kernel: Floats, bias: Floats) -> "Layer":
+        """More units, with no recurrent weights. The last two axes are the gate and the unit."""
+        recurrent = np.pad(self.recurrent, [(0, 0), (0, bias.shape[-1]), (0, 0)])
+        zeros = np.zeros((*recurrent.shape[:-1], *bias.shape[-2:]), np.float32)
+
+        def joined(old: Floats, new: Floats) -> Floats:
+            by_gate = old.reshape(*old.shape[:-1], 4, -1)
+            return np.concatenate([by_gate, new], axis=-1).reshape(*old.shape[:-1], -1)
+
+        return Layer(joined(self.kernel, kernel), joined(recurrent, zeros), joined(self.bias, bias))
+
 
 class SelectionHead(NamedTuple):
     """The logit of a text belonging to any label at all (Geifman and El-Yaniv 2019).
@@ -79,7 +90,20 @@ class Weights:
         kernel = np.zeros((len(self.head_kernel), 1 if labels == 2 else labels), np.float32)
         return replace(self, head_kernel=kernel, head_bias=kernel[0].copy())
 
+    def towards(self, end: "Weights", share: float) -> "Weights":
+        """The point at this share of the straight line from these weights to those."""
+        here, there = self.to_arrays(), end.to_arrays()
+        blend = {key: here[key] + np.float32(share) * (there[key] - here[key]) for key in here}
+        return Weights.from_arrays(blend, self.window)
+
     def parameters(self) -> dict[str, int]:
         """The paper's counts leave the embedding table out, so it is counted separately."""
         total = sum(array.size for array in self.to_arrays().values())
         return {"network": total - self.embedding.size, "embedding": self.embedding.size}
+
+
+def with_input_rows(kernel: Floats, rows: Floats) -> Floats:
+    """A kernel reads the forward units below, then the backward. The new rows follow each."""
+    forward, backward = np.split(kernel, 2, axis=-2)
+    rows = np.broadcast_to(rows, (*kernel.shape[:-2], len(rows), kernel.shape[-1]))
+    return np.concatenate([forward, rows, backward, rows], axis=-2)

@@ -6,14 +6,25 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from edgesent_workflows.benchmarking import bench
     from edgesent_workflows.building import BuildResult, build
+    from edgesent_workflows.comparing import compare
     from edgesent_workflows.evaluating import evaluate
     from edgesent_workflows.training import TrainResult, convert, train
 
-__all__ = ["BuildResult", "TrainResult", "bench", "build", "convert", "evaluate", "train"]
+__all__ = [
+    "BuildResult",
+    "TrainResult",
+    "bench",
+    "build",
+    "compare",
+    "convert",
+    "evaluate",
+    "train",
+]
 
-# Imported on first use, since a device can run `evaluate` and `bench` but cannot train.
+# Imported on first use, since a device can run `evaluate`, `bench` and `compare` but cannot train.
 _MODULES = {
     "bench": "benchmarking",
+    "compare": "comparing",
     "evaluate": "evaluating",
     **dict.fromkeys(("build", "BuildResult"), "building"),
     **dict.fromkeys(("train", "convert", "TrainResult"), "training"),

@@ -28,7 +28,8 @@ def accuracy_lead(first: Measurement, second: Measurement) -> Estimate | None:
     if (first.rows, first.compared_labels) != (second.rows, second.compared_labels):
         return None
     if first.rows and first.correct_rows and second.correct_rows:
-        return _paired_lead(int(first.correct_rows, 16), int(second.correct_rows, 16), first.rows)
+        a, b = int(first.correct_rows, 16), int(second.correct_rows, 16)
+        return paired_lead((a & ~b).bit_count(), (b & ~a).bit_count(), first.rows)
     if first.accuracy is None or second.accuracy is None:
         return None
     intervals = filter(None, (first.accuracy_interval, second.accuracy_interval))
@@ -45,9 +46,8 @@ def rows_needed(lead: Estimate, rows: int, gap: float) -> int:
     return _round_up(rows * ((_Z_95 + _Z_POWER) / _Z_95 * lead.margin / gap) ** 2)
 
 
-def _paired_lead(first: int, second: int, rows: int) -> Estimate:
+def paired_lead(won: int, lost: int, rows: int) -> Estimate:
     """Agresti and Min's (2005) interval, from the rows that only one of the two got right."""
-    won, lost = (first & ~second).bit_count(), (second & ~first).bit_count()
     deviation = math.sqrt(won + lost + 1 - (won - lost) ** 2 / (rows + 2))
     return Estimate((won - lost) / rows, _Z_95 * deviation / rows)
 

@@ -1,4 +1,4 @@
-"""The arguments of `build`, `train`, `teach`, `vectors` and `convert`."""
+"""The arguments of `build`, `compare`, `train`, `teach`, `vectors` and `convert`."""
 
 import argparse
 from pathlib import Path
@@ -22,14 +22,26 @@ def add_commands(command: AddCommand) -> None:
     add_out(build, "the folder for the model and its report", "DIR", replaces=outputs)
     start = build.add_mutually_exclusive_group()
     start.add_argument(
-        "--from", dest="parent", metavar="RUN", help="en, zh or a run (default: by the language)"
+        "--from", dest="parent", metavar="RUN", help="a language or a run (default: by the texts)"
     )
     start.add_argument("--arch", choices=ARCHITECTURES, help="train this network from scratch")
     build.add_argument(
         "--epochs", type=positive_int, help="epochs to train (default: by the data size)"
     )
+    build.add_argument(
+        "--corrections",
+        action=argparse.BooleanOptionalAction,
+        help="whether the rows correct a model that keeps its four labels (default: by the file)",
+    )
+    build.add_argument(
+        "--compare", action="store_true", help="also make the normal twin, and compare the two"
+    )
     add_seed(build)
     add_reading(build)
+
+    compare = command("compare", "time the two models of `build --compare` on this machine")
+    compare.add_argument("folder", type=Path, metavar="DIR", help="its report gains the times")
+    compare.add_argument("--rounds", type=positive_int, default=7, help="default: %(default)s")
 
     train = command("train", "fit a network to labelled texts; run it again to resume")
     train.add_argument("data", metavar="DATA", help=DATA_HELP)
@@ -48,7 +60,7 @@ def add_commands(command: AddCommand) -> None:
         "--vectors", type=Path, metavar="FILE", help="start from word vectors, in word2vec format"
     )
     origin.add_argument(
-        "--from", dest="parent", metavar="RUN", help="adapt a trained network: en, zh or a run"
+        "--from", dest="parent", metavar="RUN", help="adapt a trained network: a language or a run"
     )
     train.add_argument(
         "--epochs",

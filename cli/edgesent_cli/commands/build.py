@@ -18,13 +18,22 @@ def run(arguments: Namespace) -> None:
             seed=arguments.seed,
             options=read_options(arguments),
             force=arguments.force,
+            corrections=arguments.corrections,
+            compare=arguments.compare,
         )
+    report = built.report
     rows = [
         [r.name, _cell(r.accuracy, r.accuracy_interval), _cell(r.macro_f1, r.macro_f1_interval)]
-        for r in built.report.results
+        for r in (*report.results, *([report.twins.normal] if report.twins else []))
     ]
-    print_table([["", "accuracy", "macro-F1"], *rows])
-    print(f"\n{printable(built.report.verdict)}\n\nreport: {built.page_path}")
+    print_table(
+        [["corrections not seen" if report.corrections else "", "accuracy", "macro-F1"], *rows]
+    )
+    for paragraph in (report.verdict, *report.language_notes):
+        print(f"\n{printable(paragraph)}")
+    if report.twins:
+        print(f"\n{printable(report.twins.recommendation)}")
+    print(f"\nreport: {built.page_path}")
     print(f"next: edgesent predict --model {shlex.quote(str(built.model_path))} 'a text of yours'")
 
 

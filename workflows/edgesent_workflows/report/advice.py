@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from edgesent_workflows.report.figures import BASELINE, COMMONEST, LabelResult, Result
+from edgesent_workflows.report.figures import BASELINE, COMMONEST, Corrections, LabelResult, Result
 
 _MIN_TEST_ROWS = 30
 # Of the answers that are not uncertain.
@@ -10,6 +10,7 @@ _GOOD_ACCURACY, _FAIR_ACCURACY = 0.85, 0.7
 _MAX_UNCERTAIN_SHARE = 0.35
 _ENOUGH_ROWS_OF_A_LABEL = 100
 _MAX_NAMED_LABELS = 3
+_MIN_CORRECTIONS = 20
 
 
 def verdict(
@@ -69,6 +70,44 @@ def next_steps(results: Sequence[Result], labels: Sequence[LabelResult]) -> list
     if steps:
         steps.append("After any change to your file, build again.")
     return [*steps, "When you use the model, let a person read the texts that it calls uncertain."]
+
+
+def corrections_verdict(results: Sequence[Result], figures: Corrections) -> str:
+    own, earlier = results
+    right, right_before = (round(each.accuracy * each.rows) for each in results)
+    if own.rows < _MIN_CORRECTIONS:
+        grade = "There are too few corrections to tell whether your model is better."
+    elif _avoids_mistakes(results):
+        grade = "Your model makes fewer mistakes of the kind that you corrected."
+    else:
+        grade = "Your model did not clearly do better on corrections that it had not seen."
+    return (
+        f"{grade} It now gives your label for {figures.learned:,} of the {own.rows:,}. When each "
+        f"was hidden from it, it got {right:,} right, and {earlier.name} gets {right_before:,}. "
+        f"On {figures.general_rows:,} general texts it gets {figures.general_accuracy:.1%} right, "
+        f"against {figures.general_accuracy_before:.1%} before."
+    )
+
+
+def corrections_steps(results: Sequence[Result], figures: Corrections) -> list[str]:
+    is_better = results[0].rows >= _MIN_CORRECTIONS and _avoids_mistakes(results)
+    steps = [
+        "Use it, and go on correcting. Build again from all your corrections, old and new."
+        if is_better
+        else "Correct more comments, and build again from all of them.",
+        "Corrections are mostly mistakes, so they cannot show how many right answers have become "
+        "wrong. For that, label 100 new comments that you choose at random, and run "
+        "“edgesent evaluate” on them with each model.",
+    ]
+    if figures.learned < results[0].rows:
+        steps.append("Read the corrections that it did not learn, and check that you meant them.")
+    return steps
+
+
+def _avoids_mistakes(results: Sequence[Result]) -> bool:
+    """Any change puts a few mistakes right by chance, so the two intervals must lie apart."""
+    own, earlier = results
+    return own.accuracy_interval[0] > earlier.accuracy_interval[1]
 
 
 def _named(labels: Sequence[LabelResult]) -> str:

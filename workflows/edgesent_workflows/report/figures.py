@@ -1,13 +1,14 @@
 """What a build measured on its test rows. `report.json` holds exactly these fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from edgesent.metrics import Evaluation
-from edgesent_bench.results.benchmark import Timing
+from edgesent.metrics import Estimate, Evaluation
+from edgesent_bench.results.benchmark import Machine, Measurement, Timing
 
 FORMAT_VERSION = 1
 OWN, BASELINE, COMMONEST = "your model", "a TF-IDF baseline", "the commonest label"
+NORMAL = "the normal twin"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,35 @@ class Speed(Timing):
     processor: str
 
 
+@dataclass(frozen=True)
+class Corrections:
+    learned: int
+    """The corrections that the finished model gets right."""
+    general_rows: int
+    general_accuracy_before: float
+    general_accuracy: float
+
+
+@dataclass(frozen=True)
+class TwinTimes:
+    machine: Machine
+    trapezoid: Measurement
+    normal: Measurement
+
+
+@dataclass(frozen=True)
+class Twins:
+    model: str
+    """The id of the normal twin."""
+    method: str
+    normal: Result
+    accuracy_lead: Estimate
+    """The trapezoid's."""
+    recommendation: str = ""
+    times: list[TwinTimes] = field(default_factory=list)
+    """One for each kind of processor, the newest first."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     format: int = FORMAT_VERSION
@@ -64,3 +94,7 @@ class Report:
     accuracy_when_sure: float | None
     mistakes: list[Mistake]
     speed: Speed
+    language_notes: list[str] = field(default_factory=list)
+    corrections: Corrections | None = None
+    """With these, `results` and `labels` come from cross-validation."""
+    twins: Twins | None = None

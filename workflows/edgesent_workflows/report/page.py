@@ -5,20 +5,30 @@ from xml.etree.ElementTree import Element
 
 from edgesent_bench.reports.markup import Child, note, page, section, table, tag, with_interval
 from edgesent_workflows.report.figures import LabelResult, Mistake, Report, Result
+from edgesent_workflows.report.twins import twins_section
 
 _MAX_QUOTE_LENGTH = 600
 _MAX_WEAK_LABELS_ON_TOP = 4
 
 
 def render(report: Report) -> bytes:
+    steps = section("What to do next", tag("ol", *(tag("li", step) for step in report.next_steps)))
+    if report.corrections:
+        mistakes = _mistakes(
+            "Corrections that it did not learn", "There are none.", report.mistakes
+        )
+        parts = [steps, mistakes, _cross_validation(report)]
+    else:
+        none = "It made no mistake in this test."
+        mistakes = _mistakes("Its most confident mistakes", none, report.mistakes)
+        labels = report.labels
+        parts = [_weak_labels(labels), steps, mistakes, _every_label(labels), _statistics(report)]
     return page(
         f"Your model, from {report.model['data']['name']}",
         report.verdict,
-        _weak_labels(report.labels),
-        section("What to do next", tag("ol", *(tag("li", step) for step in report.next_steps))),
-        _mistakes(report.mistakes),
-        _every_label(report.labels),
-        _statistics(report),
+        *(tag("p", words) for words in report.language_notes),
+        twins_section(report.results[0], report.twins) if report.twins else None,
+        *parts,
         _facts(report),
     )
 
@@ -42,10 +52,9 @@ def _weakness(label: LabelResult) -> str:
     return f"{found}, and its usual wrong answer was “{label.mistaken_for}”."
 
 
-def _mistakes(mistakes: Sequence[Mistake]) -> Element:
-    title = "Its most confident mistakes"
+def _mistakes(title: str, if_none: str, mistakes: Sequence[Mistake]) -> Element:
     if not mistakes:
-        return section(title, tag("p", "It made no mistake in this test."))
+        return section(title, tag("p", if_none))
     items = (
         tag(
             "li",
@@ -112,6 +121,25 @@ def _statistics(report: Report) -> Element:
     )
 
 
+def _cross_validation(report: Report) -> Element:
+    rows: Iterable[list[Child]] = (
+        [each.name, with_interval(each.accuracy, each.accuracy_interval)] for each in report.results
+    )
+    return section(
+        "How it was tested",
+        _compact(table(["", "right, of corrections not seen"], rows)),
+        note(
+            "This is cross-validation: the corrections were put in four groups, and each group was "
+            "tested on a model that learned only the others. They are hard cases, so expect a "
+            "higher share on all your comments. The small figures are 95% intervals."
+        ),
+        note(
+            "The general texts are model-written and model-labelled. The shipped model has learned "
+            "them, so they show only how much is forgotten."
+        ),
+    )
+
+
 def _standing(other: Result) -> str:
     low, high = other.own_lead_interval
     words = "better than" if low > 0 else "worse than" if high < 0 else "too close to tell from"
@@ -121,8 +149,10 @@ def _standing(other: Result) -> str:
 def _facts(report: Report) -> Element:
     model, speed = report.model, report.speed
     rows = "{train:,} to learn from, {dev:,} to calibrate on, {test:,} to test on"
+    rows = "{train:,} corrections" if report.corrections else rows
     facts = [
         ["started from", model["data"]["started_from"] or "nothing"],
+        ["languages", ", ".join(model["languages"])],
         ["rows", rows.format(**model["data"]["rows"])],
         ["network", f"{model['architecture']} {'/'.join(map(str, model['units']))}"],
         ["file", f"{model['bytes']:,} bytes, {model['quantization']}"],
