@@ -29,24 +29,32 @@ def summaries(weights: Weights, sequences: Sequence[Sequence[int]]) -> Floats:
         for depth, layer in enumerate(weights.layers):
             if depth:
                 x, last = _window_means(x, last, weights.window)
-            x = _bilstm(x, last, layer)
-        units = weights.layers[-1].units
-        found[rows] = np.hstack([_at(x, last)[:, :units], x[0, :, units:]])
+            x = bilstm(x, last, layer)
+        found[rows] = final_states(x, last)
     return found
 
 
-def _bilstm(x: Floats, last: _Indices, layer: Layer) -> Floats:
+def bilstm(x: Floats, last: _Indices, layer: Layer) -> Floats:
     """`x` is [step, text, feature], and `last` is each text's last step."""
     backwards = np.maximum(last - np.arange(len(x))[:, np.newaxis], 0)
     both = np.stack([x, _at(x, backwards)], axis=1)  # [step, direction, text, feature]
     outputs = np.empty((*both.shape[:-1], layer.units), np.float32)
     hidden = cell = np.zeros_like(outputs[0])
+    input_gate, forget_gate, candidate, output_gate = (
+        np.s_[..., at * layer.units : (at + 1) * layer.units] for at in range(4)
+    )
     for step, inputs in enumerate(both):
         sums = inputs @ layer.kernel + hidden @ layer.recurrent + layer.bias[:, np.newaxis]
-        input_gate, forget_gate, candidate, output_gate = np.split(sums, 4, axis=-1)
-        cell = _sigmoid(forget_gate) * cell + _sigmoid(input_gate) * np.tanh(candidate)
-        outputs[step] = hidden = _sigmoid(output_gate) * np.tanh(cell)
+        gates = _sigmoid(sums)
+        cell = gates[forget_gate] * cell + gates[input_gate] * np.tanh(sums[candidate])
+        outputs[step] = hidden = gates[output_gate] * np.tanh(cell)
     return np.concatenate([outputs[:, 0], _at(outputs[:, 1], backwards)], axis=-1)
+
+
+def final_states(outputs: Floats, last: _Indices) -> Floats:
+    """The forward direction ends at a text's last step, and the backward one at its first."""
+    units = outputs.shape[-1] // 2
+    return np.hstack([_at(outputs, last)[:, :units], outputs[0, :, units:]])
 
 
 def _window_means(x: Floats, last: _Indices, window: Window) -> tuple[Floats, _Indices]:

@@ -7,10 +7,6 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from edgesent.metrics import Reals
-from edgesent.tokenizer import split_words
-
-# An n-gram is one to three words, or Chinese characters.
-NGRAMS = {"tokenizer": split_words, "token_pattern": None, "ngram_range": (1, 3), "binary": True}
 
 
 def fit_nbsvm(present: Any, truth: NDArray[Any]) -> tuple[Reals, Reals]:
