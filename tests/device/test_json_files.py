@@ -76,6 +76,12 @@ def test_pythons_nan_is_an_empty_cell_but_not_inside_a_text(
         assert [row.cells for row in table.rows] == [["", text, "-Infinity"]]
 
 
+@pytest.mark.parametrize("length", [0, 49_960, 200_000])
+def test_json_lines_in_a_json_file_may_start_with_a_long_line(read, length):
+    records = [{"padding": "x" * length} | record for record in RECORDS]
+    assert read("\n".join(map(json.dumps, records))) == TEXTS
+
+
 def test_one_record_is_one_row(read):
     assert read({"text": "fine", "tags": [{"name": "soup"}, {"name": "tea"}]}) == ["fine"]
 

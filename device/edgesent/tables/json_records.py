@@ -25,14 +25,15 @@ from edgesent.tables.text import decoded, encoded, lines_of
 
 _decode = json.JSONDecoder(parse_constant=NOT_FINITE.get).decode
 # An object that ends with its line, and then another.
-_TWO_LINES = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_TWO_LINES = re.compile(r"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_SNIFFED_CHARACTERS = 50_000
 
 Record = dict[str, Any]
 
 
 def read(path: Path, file: BinaryIO, options: ReadOptions) -> Table:
     text = decoded(file, options.encoding)
-    if _is_json_lines(path, text.read(MAX_LINE_CHARACTERS)):
+    if _is_json_lines(path, text):
         return _table(str(path), lambda: _parse_lines(path, text))
     from edgesent.tables.json_document import find_rows
 
@@ -62,10 +63,14 @@ def _record_of(table: Table, row: Row) -> Record:
     return own | dict(zip(table.added, values[len(table.columns) :], strict=True))
 
 
-def _is_json_lines(path: Path, start: str) -> bool:
-    if table_suffix(path) == ".json":
-        return bool(_TWO_LINES.match(start)) or not start.strip()
-    return not start.lstrip().startswith("[")
+def _is_json_lines(path: Path, text: TextIO) -> bool:
+    start = text.read(_SNIFFED_CHARACTERS).lstrip()
+    if start.startswith("["):
+        return False
+    if not start or table_suffix(path) != ".json":
+        return True
+    start += text.readline(MAX_LINE_CHARACTERS) + text.read(_SNIFFED_CHARACTERS)
+    return bool(_TWO_LINES.match(start))
 
 
 def _table(source: str, records: Callable[[], Iterable[tuple[int, Record]]]) -> Table:
