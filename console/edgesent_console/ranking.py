@@ -10,7 +10,8 @@ from edgesent_console.store import Store
 from edgesent_console.themes import is_shared, singular, themes_in
 
 MAX_COMMENTS_READ = 4000
-_MAIN_THEMES, _MORE_THEMES, _MIN_MENTIONS = 6, 6, 2
+_MAIN_THEMES, _MORE_THEMES, _MORE_SHARED = 6, 6, 3
+_MIN_MENTIONS = 2
 _BEST_QUOTE_CHARACTERS = 40
 
 
@@ -28,25 +29,20 @@ class Ranking:
     side: str
     main: list[Theme]
     more: list[Theme]
-    """The next ones, with at most three shared themes, which would crowd out particular things."""
+    """The next ones, with few shared themes, since those would crowd out particular things."""
 
     def quotes(self, language: str) -> list[str]:
         """A different piece of text for each main theme, if possible short and in this language."""
         quotes: list[str] = []
+
+        def awkwardness(piece: tuple[str, str]) -> tuple[bool, bool, int]:
+            text, its_language = piece
+            return text in quotes, its_language != language, abs(len(text) - _BEST_QUOTE_CHARACTERS)
+
         for theme in self.main:
-            pieces = sorted(
-                (
-                    text in quotes,
-                    c.language != language,
-                    abs(len(text) - _BEST_QUOTE_CHARACTERS),
-                    text,
-                    c.language,
-                )
-                for c in theme.examples
-                for text in c.opinions(self.side)
-            )
-            about_it = (text for *_, text, code in pieces if theme.name in themes_in(text, code))
-            quotes.append(next(about_it, ""))
+            pieces = [(text, c.language) for c in theme.examples for text in c.opinions(self.side)]
+            pieces.sort(key=awkwardness)
+            quotes.append(next((p[0] for p in pieces if theme.name in themes_in(*p)), ""))
         return quotes
 
 
@@ -68,12 +64,10 @@ def rank_themes(
 
     def ranking(side: str) -> Ranking:
         ranked = _commonest(Counter(filter(None, "".join(cells[side]).split("|"))))
-        main, rest = ranked[:_MAIN_THEMES], ranked[_MAIN_THEMES:]
-        broad = [each for each in rest if is_shared(each[0])][_MORE_THEMES // 2 :]
-        more = [each for each in rest if each not in broad][:_MORE_THEMES]
-        return Ranking(
-            side, [theme(side, *each) for each in main], [theme(side, *each) for each in more]
-        )
+        surplus = [each for each in ranked[_MAIN_THEMES:] if is_shared(each[0])][_MORE_SHARED:]
+        shown = [each for each in ranked if each not in surplus][: _MAIN_THEMES + _MORE_THEMES]
+        themes = [theme(side, name, count) for name, count in shown]
+        return Ranking(side, themes[:_MAIN_THEMES], themes[_MAIN_THEMES:])
 
     return {side: ranking(side) for side in cells}
 

@@ -27,7 +27,6 @@ class Console:
         self.uploads = settings.db.with_name(f"{settings.db.name}-uploads")
         """Holds a file while it is read. What a kill has left there goes now."""
         shutil.rmtree(self.uploads, ignore_errors=True)
-        self.uploads.mkdir(0o700)
         self.collector = Collector(config, self.store) if config.listen else None
         self.scorer = Scorer(config, self.store, self.devices)
         self._jobs = [
@@ -49,7 +48,6 @@ class Console:
         for job in self._jobs:
             job.join(_STOP_SECONDS)
         self.store.database.close()
-        shutil.rmtree(self.uploads, ignore_errors=True)
 
     def problems(self) -> list[str]:
         problems = [job.problem for job in self._jobs if job.problem]

@@ -60,9 +60,8 @@ class Settings:
         name = f"{socket.gethostname().partition('.')[0]}.local" if is_everywhere else self.host
         visitors = (self.url or "").rstrip("/") or address_of("http", name, self.port)
         if self.https_cert:
-            return address_of(
-                "https", urlsplit(visitors).hostname or name, self.https_port
-            ), visitors
+            name = urlsplit(visitors).hostname or name
+            return address_of("https", name, self.https_port), visitors
         return address_of("http", "127.0.0.1", self.port), visitors
 
 

@@ -139,6 +139,12 @@ def test_the_console_does_not_start_without_a_password_or_on_a_busy_port(cli, tm
     assert f"cannot listen on port {port}" in cli(*command, "--console-password-file", file).err
 
 
+def test_the_owner_can_always_come_in_by_loopback(start_console):
+    console = start_console(f"mqtt://{LOOPBACK}:{free_port()}", "--host", "127.0.0.2")
+    assert "No comments yet" in console.open("/")
+    assert "form at http://127.0.0.2:" in console.output()
+
+
 def test_the_console_does_not_load_the_models_runtime():
     script = "import sys, edgesent_cli.commands.console; print('edgesent.runtime' in sys.modules)"
     assert output_of(sys.executable, "-c", script) == "False\n"

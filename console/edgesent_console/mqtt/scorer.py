@@ -28,6 +28,7 @@ class Scorer:
         self.agent_name = Topics.of(config.name).name
         self._settings = {each.name: getattr(config, each.name) for each in fields(CallerConfig)}
         self._next_blind_try = 0.0
+        """When next to ask, if the broker does not say whether the agent is online."""
 
     def score(self) -> Iterator[float]:
         while not self._store.waiting(1):
@@ -69,11 +70,10 @@ def _ask(client: Client, texts: list[str]) -> list[dict[str, Any]]:
 def _with_result(comment: Comment, result: dict[str, Any]) -> Comment:
     if "label" not in result:
         return replace(comment, model_label=UNCERTAIN)
+    parts = (Part(p["start"], p["end"], label_key(p["label"])) for p in result.get("parts", ()))
     return replace(
         comment,
         model_label=counted_label(result["label"], result["uncertain"]),
         language=result.get("language") or "",
-        parts=tuple(
-            Part(p["start"], p["end"], label_key(p["label"])) for p in result.get("parts", ())
-        ),
+        parts=tuple(parts),
     )

@@ -67,6 +67,7 @@ def sign() -> str:
 def upload() -> ResponseReturnValue:
     file = request.files["file"]
     name = re.sub(r"[^\w .()-]", "_", PurePosixPath(file.filename or "").name)[-60:].strip(". ")
+    console.uploads.mkdir(0o700, exist_ok=True)
     with TemporaryDirectory(dir=console.uploads) as folder:
         file.save(path := Path(folder, name or "file"))
         try:

@@ -35,18 +35,7 @@ _VIEWS = {
     "corrected": Selection(is_corrected=True),
     "all": Selection(),
 }
-_FILTERS = [
-    "view",
-    "search",
-    "first",
-    "last",
-    "place",
-    "language",
-    "source",
-    "theme",
-    "side",
-    "before",
-]
+_FILTERS = ("view", "search", "first", "last", "place", "language", "source", "theme", "side")
 
 pages = Blueprint("inbox", __name__, url_prefix="/inbox")
 
@@ -88,9 +77,8 @@ def change_all() -> ResponseReturnValue:
     """Act on all that match the filters, once the owner has agreed to their present number."""
     action, store = request.form["action"], console.store
     # Comments that come in meanwhile are spared, or the number might never hold still.
-    newest = request.form.get("newest", type=int) or max(
-        (c.id for c in store.find(_all_pages(), 1)), default=0
-    )
+    latest = (comment.id for comment in store.find(_all_pages(), 1))
+    newest = request.form.get("newest", type=int) or next(latest, 0)
     selection = replace(_selection(), before_id=_checked_id(newest) + 1)
     if (count := store.count(selection)) != request.form.get("count", type=int):
         fields = {"action": action, "newest": newest, "count": count}
@@ -110,7 +98,7 @@ def export() -> Response:
 @pages.app_template_global()
 def here(endpoint: str, **changes: Any) -> str:
     """An address that keeps the current filters."""
-    kept: dict[str, Any] = {name: value for name in _FILTERS if (value := request.args.get(name))}
+    kept: dict[str, Any] = {name: request.args.get(name) or None for name in (*_FILTERS, "before")}
     return url_for(endpoint, **kept | changes)
 
 
@@ -157,9 +145,8 @@ def _selection() -> Selection:
 
 def _count_to_do() -> Counter[str]:
     counts = console.store.count_by("is_done", Selection(is_done=False))[False]
-    return Counter(
-        complaints=sum(counts[label] for label in COMPLAINTS), uncertain=counts[UNCERTAIN]
-    )
+    complaints = sum(counts[label] for label in COMPLAINTS)
+    return Counter(complaints=complaints, uncertain=counts[UNCERTAIN])
 
 
 def _all_pages() -> Selection:

@@ -14,7 +14,8 @@ from edgesent_console.service import Console
 from edgesent_console.settings import Settings
 from edgesent_console.web.app import create_app
 
-_THREADS = 16
+_THREADS, _BACKLOG = 16, 128
+_STOP_SECONDS = 1
 _MAX_HEADER_BYTES = 32_000
 
 
@@ -36,23 +37,22 @@ class _Tls(BuiltinSSLAdapter):
 @contextmanager
 def serving(console: Console) -> Iterator[None]:
     settings, app = console.settings, create_app(console)
-    listeners: dict[tuple[str, int], _Tls | None] = {
-        (h, settings.port): None for h in settings.hosts
-    }
-    if settings.https_cert:
-        listeners[settings.host, settings.https_port] = _tls(settings)
     with ExitStack() as servers:
-        for (host, port), tls in listeners.items():
-            server = _Server(
-                (host, port), app, _THREADS, request_queue_size=128, shutdown_timeout=1
-            )
-            server.ssl_adapter = tls
+
+        def listen(host: str, port: int, tls: _Tls | None = None) -> None:
+            server = _Server((host, port), app, _THREADS, request_queue_size=_BACKLOG)
+            server.ssl_adapter, server.shutdown_timeout = tls, _STOP_SECONDS
             try:
                 server.prepare()
             except OSError as error:
                 raise ConfigError(f"cannot listen on port {port} of {host}: {error}") from None
             servers.callback(server.stop)
             threading.Thread(target=server.serve, daemon=True).start()
+
+        for host in settings.hosts:
+            listen(host, settings.port)
+        if settings.https_cert:
+            listen(settings.host, settings.https_port, _tls(settings))
         yield
 
 
