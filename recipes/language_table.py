@@ -22,6 +22,7 @@ _MIN_CENTIBELS = 700  # wordfreq's unit; a frequency of 1e-7
 _FEEDBACK_WEIGHT = 0.3
 _MARKUP = ("http", "rt", "amp", "lt", "gt")
 _WORDS_FOR_SUBWORDS, _SUBWORDS_PER_LANGUAGE = 15_000, 2_000
+_MIN_SCRIPT_SHARE = 0.01  # every list has a few words in other scripts
 _NEAR_CODES, _FAR_CODES = 6_000, 4_500
 # Naive Bayes takes features to be independent, and these are far from it.
 _TRIGRAM_WEIGHT, _ACCENT_WEIGHT, _HAN_WEIGHT = 0.35, 0.6, 0.6
@@ -148,7 +149,8 @@ def _union(lists: Iterable[Iterable[str]]) -> list[str]:
 def _subword_shares(words: Sequence[str]) -> Frequencies:
     """The commonest first. Each word counts once, since the words to be scored are rare ones."""
     counts = Counter(piece for word in words for piece in subwords(word))
-    return {piece: count / len(words) for piece, count in counts.most_common()}
+    shares = {piece: count / len(words) for piece, count in counts.most_common()}
+    return {p: share for p, share in shares.items() if p[0] == "#" or share > _MIN_SCRIPT_SHARE}
 
 
 def _product_quantized(rows: Reals, importance: Reals, near: int) -> tuple[Reals, NDArray[np.intp]]:

@@ -4,12 +4,15 @@ Its settings were chosen on the corpora's train splits, on `m_absa/other` and on
 """
 
 import argparse
+import re
 from collections import defaultdict
 from operator import eq
+from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from edgesent import Classifier
-from edgesent.files import write_json
+from edgesent.files import write_atomically, write_json
 from edgesent.languages import TABLE, accents, table
 from edgesent.prediction import Prediction
 from edgesent.tokenizer import split_words
@@ -35,8 +38,9 @@ _OURS = {
     **dict.fromkeys(_ENGLISH, "en"),
 }
 _TRANSLATED = ("ar", "da", "hi", "hr", "ja", "ko", "ru", "sk", "sv", "sw", "th", "vi")
-_OTHERS = ("tweets_umsab/it/dev", *(f"m_absa/other/{code}" for code in _TRANSLATED))
-_ROWS_OF_OTHERS = 500
+_ITALIAN, _ROWS_OF_EACH_TRANSLATION = "tweets_umsab/it/dev", 300
+_PAGE = Path(__file__).parents[1] / "docs" / "languages.md"
+_FIGURES = re.compile(r"(?<=<!-- figures -->\n\n).*(?=\n<!-- end of figures -->)", re.S)
 
 
 def recipe(arguments: argparse.Namespace) -> None:
@@ -63,19 +67,38 @@ def measure(sources: Sources) -> None:
     sets: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
     for name, language in _OURS.items():
         sets[name] = [(text, language) for text in sources.texts(name)]
-    for name in _OTHERS:
-        sets[name] = [(text, None) for text in sources.texts(name)[:_ROWS_OF_OTHERS]]
+    sets[_ITALIAN] = [(text, None) for text in sources.texts(_ITALIAN)]
+    for code in _TRANSLATED:
+        texts = sources.texts(f"m_absa/other/{code}")[:_ROWS_OF_EACH_TRANSLATION]
+        sets[f"m_absa, in {len(_TRANSLATED)} other languages"] += [(text, None) for text in texts]
     for text, code in written_rows("dev/languages"):
         is_ours = code in classifier.languages
-        sets[f"short comments, {'ours' if is_ours else 'others'}"].append(
+        sets[f"short comments, in {'our' if is_ours else 'other'} languages"].append(
             (text, code if is_ours else None)
         )
-    record = {
+    record: dict[str, Any] = {
         "model": classifier.model_id,
         "sets": {name: _routed(classifier, rows) for name, rows in sets.items()},
         "english": {name: _polarity(classifier, sources.polar(name)) for name in _ENGLISH},
     }
     write_json(RECORDS / "routing.json", record)
+    page = _FIGURES.sub(lambda _: _markdown(record), _PAGE.read_text("utf-8"))
+    write_atomically(_PAGE, page.encode())
+
+
+def _markdown(record: dict[str, Any]) -> str:
+    lines = ["| texts | rows | right `language` | `uncertain` |", "|---|--:|--:|--:|"]
+    for name, each in record["sets"].items():
+        shares = f"{each['right_language']:.1%} | {each['uncertain']:.1%}"
+        lines.append(f"| {name} | {each['rows']:,} | {shares} |")
+    lines += [
+        "",
+        "| English, right by polarity | routed | with the language stated |",
+        "|---|--:|--:|",
+    ]
+    for name, each in record["english"].items():
+        lines.append(f"| {name} | {each['routed']:.2%} | {each['pinned']:.2%} |")
+    return "\n".join(lines) + "\n"
 
 
 def _routed(classifier: Classifier, rows: list[tuple[str, str | None]]) -> dict[str, float]:

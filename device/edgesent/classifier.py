@@ -15,7 +15,8 @@ from edgesent.prediction import Part, Prediction
 from edgesent.scorer import Passage, Scorer
 from edgesent.tokenizer import split_words
 
-_CLOSE = UNITS_PER_NAT  # over a third as likely
+# How far a rival may trail and still cause doubt. The first language leads by its prior alone.
+_CLOSE, _CLOSE_TO_FIRST = UNITS_PER_NAT, 2 * UNITS_PER_NAT
 
 _Name = str | os.PathLike[str]
 _Encoded = tuple[Scorer, list[Passage]]
@@ -90,9 +91,14 @@ class Classifier(Model):
             return self._first, self._first._encode(text, words)
         candidates = self._identifier.candidates(start, words)
         gap, language = candidates[0]
-        if len(candidates) > 1 and not gap:
+        scorer = self._scorers[language]
+        if gap:  # a language that is not loaded is likelier
+            return self._guessers[scorer.model_id], scorer._encode(text, words)
+        for other in self._identifier.intruders(words, language):
+            if self.models.get(other) != scorer.model_id:  # it would miss that sentence
+                return scorer, _doubted(scorer._encode(text, words))
+        if len(candidates) > 1:
             return self._choose(text, words, candidates)
-        scorer = self._guessers[self.models[language]] if gap else self._scorers[language]
         return scorer, scorer._encode(text, words)
 
     def _choose(self, text: str, words: list[str], candidates: list[Candidate]) -> _Encoded:
@@ -103,8 +109,9 @@ class Classifier(Model):
                 readings[scorer.model_id] = _Reading(gap, scorer, scorer._encode(text, words))
         readable = [each for each in readings.values() if each.passages[0][1]]
         best, *rivals = readable or [next(iter(readings.values()))]
-        if any(rival.gap - best.gap <= _CLOSE and rival.disputes(best) for rival in rivals):
-            return best.scorer, [(ids, False) for ids, _ in best.passages]
+        close = _CLOSE_TO_FIRST if best.scorer is self._first else _CLOSE
+        if any(rival.gap - best.gap <= close and rival.disputes(best) for rival in rivals):
+            return best.scorer, _doubted(best.passages)
         return best.scorer, best.passages
 
     def _predict_one(self, encoded: _Encoded) -> Prediction:
@@ -122,3 +129,7 @@ def _by_language(model: ModelFile | Scorer) -> list[Scorer]:
     if isinstance(model, Scorer):
         return [model]
     return list(map(Scorer(model).for_language, model.metadata.languages))
+
+
+def _doubted(passages: list[Passage]) -> list[Passage]:
+    return [(ids, False) for ids, _ in passages]

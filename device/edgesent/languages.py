@@ -7,11 +7,12 @@ stray foreign word. A word that the table lacks is scored by its character trigr
 
 import re
 import struct
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import repeat
+from itertools import groupby, repeat
 from operator import itemgetter
 from pathlib import Path
 from string import digits, punctuation
@@ -36,6 +37,9 @@ _REPEATED = re.compile(r"(.)\1{2,}")
 _FIRST, _EXPECTED = 5 * UNITS_PER_NAT, 3 * UNITS_PER_NAT
 _MAX_GAP = 3 * UNITS_PER_NAT
 _PLAIN_LEAD, _RARE_WORD_LEADS = UNITS_PER_NAT, repeat(-UNITS_PER_NAT // 2)
+_FOREIGN_WORD_LEAD, _FOREIGN_SENTENCE_GAP = -4 * UNITS_PER_NAT, 14 * UNITS_PER_NAT
+_ONE_FOREIGN_WORD = 1 << 16  # the high bits of a sum of leads count the foreign words
+_SENTENCE_ENDS = frozenset(".!?。")
 _MIN_SHARE = 0.15
 
 Candidate = tuple[int, str]
@@ -47,9 +51,9 @@ def key_of(feature: str) -> int:
 
 
 def subwords(word: str) -> list[str]:
-    """Its first letter, which tells the script, and its trigrams. No word has these forms."""
-    marked = f"<{word[:_MAX_LETTERS]}>"
-    return [marked[:2], *(f"#{marked[at : at + 3]}" for at in range(len(marked) - 2))]
+    """The name of its script, then its trigrams. No word has these forms."""
+    script, marked = unicodedata.name(word[0], "").partition(" ")[0], f"<{word[:_MAX_LETTERS]}>"
+    return [f"<{script}", *(f"#{marked[at : at + 3]}" for at in range(len(marked) - 2))]
 
 
 def accents(text: str) -> list[str]:
@@ -58,7 +62,11 @@ def accents(text: str) -> list[str]:
 
 
 class Table:
-    """A feature's scores are packed in one integer, 16 bits for each language, to add at once."""
+    """A feature's scores are packed in one integer, 16 bits for each language, to add at once.
+
+    A feature is found by its hash. It has two codes, for the languages near to ours and for the
+    rest, and its scores are the sum of those two rows of the codebook.
+    """
 
     def __init__(self, path: Path) -> None:
         with np.load(path) as stored:
@@ -78,19 +86,21 @@ class Table:
     def unpack(self, packed: int) -> tuple[int, ...]:
         return self._format.unpack(packed.to_bytes(self._format.size, "little"))
 
-    def leads(self, column: int) -> dict[str, int]:
+    def leads(self, column: int, handicaps: Sequence[int]) -> Iterable[tuple[str, int]]:
         """By how much each common word favours one language over its best rival for that word."""
         words = self._common.decode().split()
         at = np.searchsorted(self._keys, np.fromiter(map(key_of, words), np.uint32))
         scores = self._rows[self._codes[:, at]].sum(axis=0, dtype=np.int8)
-        leads = scores[:, column] - np.delete(scores, column, axis=1).max(axis=1)
-        return dict(zip(words, leads.tolist(), strict=True))
+        leads = scores[:, column] - np.delete(
+            scores - np.array(handicaps, np.int8), column, axis=1
+        ).max(axis=1)
+        return zip(words, leads.tolist(), strict=True)
 
     def find(self, feature: str) -> int | None:
         at = bisect_left(self._keys, key := key_of(feature), 0, len(self._keys) - 1)
         if self._keys[at] != key:
             return None
-        return self._codebook[self._near_codes[at]] + self._codebook[self._far_codes[at]]
+        return int(self._codebook[self._near_codes[at]] + self._codebook[self._far_codes[at]])
 
     def total(self, features: Iterable[str]) -> int:
         return sum(filter(None, map(self.find, features)))
@@ -100,9 +110,10 @@ class Table:
             return scores
         if (plain := _REPEATED.sub(r"\1", word)) != word:  # "soooo"
             return self.score(plain)
-        initial, *trigrams = subwords(word)
-        script = self.find(initial) or self.total([UNKNOWN_WORD])
-        return script + self.total([UNKNOWN_WORD, *trigrams])
+        script, *trigrams = subwords(word)
+        return (self.find(script) or self.total([UNKNOWN_WORD])) + self.total(
+            [UNKNOWN_WORD, *trigrams]
+        )
 
 
 @cache
@@ -120,11 +131,17 @@ class Identifier:
         first = self._columns[expected[0]]
         priors = dict.fromkeys(self._columns.values(), _EXPECTED) | {first: _FIRST}
         self._priors = known.pack(priors.get(at, 0) for at in columns.values())
-        self._leads = dict.fromkeys(punctuation + digits, 0) | known.leads(first)
+        self._leads = dict.fromkeys(punctuation + digits, 0)
+        # Among so many unexpected languages, one comes close on almost any word.
+        handicaps = [0 if at in priors else UNITS_PER_NAT for at in columns.values()]
+        for word, lead in known.leads(first, handicaps):
+            self._leads[word] = lead + _ONE_FOREIGN_WORD * (lead <= _FOREIGN_WORD_LEAD)
 
     def is_plainly_first(self, words: Sequence[str]) -> bool:
         """A quick test that most texts in the first language pass, and hardly any others."""
-        return sum(map(self._leads.get, words, _RARE_WORD_LEADS)) > _PLAIN_LEAD
+        total = sum(map(self._leads.get, words, _RARE_WORD_LEADS), _ONE_FOREIGN_WORD // 2)
+        foreign_words, lead = divmod(total, _ONE_FOREIGN_WORD)
+        return lead - _ONE_FOREIGN_WORD // 2 > _PLAIN_LEAD and foreign_words <= 1
 
     def candidates(self, text: str, words: Sequence[str]) -> list[Candidate]:
         """The likeliest of the expected languages, then any others that are nearly as likely."""
@@ -132,6 +149,17 @@ class Identifier:
         gaps = [(best - scores[at], code) for code, at in self._columns.items()]
         gaps.sort(key=itemgetter(0))
         return gaps[: max(bisect_right(gaps, _MAX_GAP, key=itemgetter(0)), 1)]
+
+    def intruders(self, words: Sequence[str], language: str) -> Iterator[str]:
+        """The languages of any sentences that are plainly not in this one."""
+        if _SENTENCE_ENDS.isdisjoint(words[:-1]):
+            return
+        for is_end, sentence in groupby(words, _SENTENCE_ENDS.__contains__):
+            if not is_end:
+                scores = self._scores("", list(sentence))
+                best = max(scores[:-1])  # the last is the undetermined, which hashtags would be
+                if best - scores[self._columns[language]] > _FOREIGN_SENTENCE_GAP:
+                    yield self._table.languages[scores.index(best)]
 
     def likeliest(self, text: str, words: Sequence[str]) -> str:
         """Of all the table's languages."""

@@ -7,7 +7,7 @@ import math
 import os
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -148,7 +148,7 @@ def read(model: str | os.PathLike[str]) -> ModelFile:
 def read_by_language(models: Iterable[str | os.PathLike[str]]) -> dict[str, ModelFile]:
     """In the order given. Of two models for a language, the one with fewer languages gets it."""
     claims: dict[str, list[tuple[float, ModelFile]]] = defaultdict(list)
-    read_once = cache(read)
+    read_once: Callable[[Any], ModelFile] = cache(read)
     for model in models:
         for file in map(read_once, shipped_models() if model == AUTO else [model]):
             languages = file.metadata.languages

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from copy import copy
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -47,13 +46,8 @@ class Scorer(Model):
 
     def for_language(self, language: str | None) -> Self:
         """A view that shares the loaded model."""
-        view = copy(self)
-        view.language = language
-        return view
-
-    def __copy__(self) -> Self:
         view = object.__new__(type(self))
-        vars(view).update(vars(self))
+        vars(view).update(vars(self), language=language)
         return view
 
     def __reduce__(self) -> tuple[Any, ...]:

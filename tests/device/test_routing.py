@@ -33,6 +33,7 @@ OTHERS = {
     "ro": "Mâncarea a fost groaznică și personalul nepoliticos",
     "id": "Makanannya tidak enak dan pelayannya kasar",
     "ja": "店員の対応が最悪",
+    "ko": "맛없어요",
     "ru": "Очень вкусно",
     "und": "อร่อยมาก",
 }
@@ -112,6 +113,13 @@ def test_a_word_that_close_languages_disagree_on_is_in_doubt(classifier):
     assert [c.predict("wow").uncertain for c in (agreeing, disputing)] == [False, True]
 
 
+@pytest.mark.parametrize("language", ["de", "es", "zh"])
+def test_a_complaint_in_a_second_language_is_not_passed_over(classifier, language):
+    praise = "We had a lovely time at your place, the food was great and we will come back soon."
+    assert not classifier.predict(praise).uncertain
+    assert classifier.predict(f"{praise} {COMPLAINTS[language]}").uncertain
+
+
 def test_a_text_goes_to_a_model_that_can_read_it(released_german):
     prediction = Classifier.load(released_german, "en").predict("😍")
     assert (prediction.language, prediction.uncertain) == ("en", False)
@@ -179,6 +187,7 @@ def test_all_the_model_files_take_at_most_7_mb():
 def test_texts_may_follow_the_models_on_the_command_line(cli):
     done = cli("predict", "--json", "--model", RELEASED, "de", "great", COMPLAINTS["de"])
     assert [json.loads(line)["language"] for line in done.out.splitlines()] == ["en", "de"]
+    assert len(cli("predict", "--model", "en", "auto").out.splitlines()) == 1
     assert json.loads(cli("predict", "--json", "--language", "nl", "top").out)["language"] == "nl"
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import logging
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any
 
 from edgesent.config import MODELS_HELP, CallerConfig
 from edgesent_train.settings import Settings
+
+log = logging.getLogger(__name__)
 
 AddCommand = Callable[[str, str], argparse.ArgumentParser]
 """Adds a command, given its name and summary."""
@@ -27,12 +30,22 @@ def one_model_each(argv: Sequence[str]) -> list[str]:
 
     A text or a data file may follow, so a further model is known by its name or its suffix.
     """
+    if _ends_with_the_only_text(argv):
+        log.warning("took %r as the text; to load it as a model, write --model before it", argv[-1])
+        return [*one_model_each(argv[:-1]), argv[-1]]
     spread: list[str] = []
     for argument in argv:
         if spread[-2:-1] == ["--model"] and "--" not in spread and _is_model(argument):
             spread.append("--model")
         spread.append(argument)
     return spread
+
+
+def _ends_with_the_only_text(argv: Sequence[str]) -> bool:
+    """In `predict --model M "$text"`, the text may happen to be a word such as "auto"."""
+    if list(argv[-3:-2]) != ["--model"] or argv[0] != "predict" or "--file" in argv:
+        return False
+    return argv[1].startswith("-") and argv[-1].isalpha() and _is_model(argv[-1])
 
 
 def _is_model(argument: str) -> bool:

@@ -1,5 +1,6 @@
 import codecs
 import io
+import logging
 import re
 import sys
 from argparse import Namespace
@@ -11,6 +12,8 @@ from edgesent.limits import MAX_REQUEST_BYTES
 from edgesent.model import Model
 from edgesent.prediction import Result
 from edgesent_cli.shared import load_classifier, print_result
+
+log = logging.getLogger(__name__)
 
 _READ_BYTES = 1 << 18
 # How Python marks the bytes that it could not decode.
@@ -38,7 +41,7 @@ def answer(arguments: Namespace, load: Callable[[Sequence[str]], Model]) -> None
 def _answer_texts(arguments: Namespace, model: Model) -> None:
     """One line out for each text in, so that a bad one shifts nothing."""
     batches: Iterable[list[str]] = [arguments.texts] if arguments.texts else _waiting_lines()
-    done = failed = 0
+    done = failed = foreign = 0
     first_failure = None
     for texts in batches:
         for text, result in zip(texts, _results(model, texts), strict=True):
@@ -49,10 +52,13 @@ def _answer_texts(arguments: Namespace, model: Model) -> None:
                     raise result
                 failed += 1
                 first_failure = first_failure or f"number {done:,}: {result}"
-            elif arguments.parts:
-                parts = model.parts(text, result)
+            else:
+                foreign += result.language is None
+                parts = model.parts(text, result) if arguments.parts else None
             print_result(result, arguments.json, parts, text)
         sys.stdout.flush()
+    if foreign and not arguments.json:
+        log.info("no loaded model has the language of %d of the %d texts", foreign, done)
     if failed:
         raise DataError(f"{failed:,} of {done:,} texts got no label; the first is {first_failure}")
 
