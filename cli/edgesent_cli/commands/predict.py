@@ -57,7 +57,7 @@ def _answer_texts(arguments: Namespace, model: Model) -> None:
                 parts = model.parts(text, result) if arguments.parts else None
             print_result(result, arguments.json, parts, text)
         sys.stdout.flush()
-    if foreign and not arguments.json:
+    if foreign and sys.stderr.isatty():
         log.info("no loaded model has the language of %d of the %d texts", foreign, done)
     if failed:
         raise DataError(f"{failed:,} of {done:,} texts got no label; the first is {first_failure}")
