@@ -115,7 +115,7 @@ def test_a_fleet_with_its_own_broker_passes_the_login_on(cli, boot, tmp_path):
     assert cli(*flash).status == 0
     assert (settings_of(boot).password(), settings_of(boot).cert_file) == (b"hunter2", None)
     assert "make a login there" in cli("fleet", "issue", "x", "--fleet", folder, "--out", word).err
-    assert "change its password" in cli("fleet", "revoke", "one", "--fleet", folder).err
+    assert "shares its login" in cli("fleet", "revoke", "one", "--fleet", folder).err
 
 
 @pytest.mark.parametrize("address", ["a b", "mqtts://hub", "hub:0", "a.b.local", "[::1%$x]", "h%d"])
@@ -130,6 +130,12 @@ def test_a_fleet_folder_is_never_replaced(cli, cafe):
     for command in (["broker"], ["issue", "node-red"]):
         assert cli("fleet", *command, "--fleet", cafe, "--out", cafe, "--force").status == 1
     assert contents_of(cafe) == before
+
+
+def test_a_callers_credential_never_replaces_a_devices(cli, cafe, tmp_path):
+    issue = "fleet", "issue", "--fleet", cafe, "--out", tmp_path / "out", "--force"
+    assert [cli(*issue, "one", "--device").status for _ in range(2)] == [0, 0]
+    assert cli(*issue, "node-red").status == 1
 
 
 def test_reflashing_keeps_the_newer_model_and_says_which(flash, cli, cafe, boot, tmp_path):

@@ -38,6 +38,15 @@ def test_a_trial_on_one_device_then_all_and_each_rollback_undoes_one(open_fleet,
     assert "no push to roll back" in shop("fleet", "rollback", status=1).err
 
 
+def test_a_shipped_language_is_pushed_alone_and_a_name_may_have_a_comma(open_fleet, keep, model):
+    keep(running(open_fleet.device("one")))
+    open_fleet.push(model("cafe, march", ["es"]))
+    for language in ("de", "fr"):
+        open_fleet.push(language)
+    names = {k: v.partition("-")[0] for k, v in open_fleet.health("one")["languages"].items()}
+    assert names == {"en": "card", "es": "cafe, march", "de": "multi", "fr": "multi"}
+
+
 def test_a_device_that_missed_a_push_and_its_rollback_keeps_its_model(open_fleet, model):
     shop, device = open_fleet, open_fleet.device("one")
     with running(device):

@@ -89,6 +89,17 @@ def test_another_fleets_push_and_an_agent_without_a_key(
     refuses("another fleet")
 
 
+def test_what_others_left_on_the_broker_is_no_fault_after_a_push(open_fleet, device, keep, model):
+    line = keep(connected(device))
+    for topic in ("edgesent/one/push", "edgesent/_fleet/push/other"):
+        publish(line, topic, b"noise", retain=True)
+    with running(device):
+        open_fleet.push(model("new"))
+    with running(device):
+        open_fleet("ask", "good")
+        assert open_fleet.health("one")["update"]["refused"] is None
+
+
 def test_signed_models_that_must_not_be_served(open_fleet, device, refuses, keep, model):
     line, signer = keep(connected(device)), Fleet(open_fleet.folder).signer
     keep(running(device))

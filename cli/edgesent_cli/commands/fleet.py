@@ -6,6 +6,7 @@ from dataclasses import fields
 from edgesent import modelfile
 from edgesent.config import CallerConfig, load_config
 from edgesent.errors import ConfigError, EdgesentError
+from edgesent.updates.manifest import narrowed
 from edgesent_cli.console import print_json, print_table
 from edgesent_cli.shared import load_classifier
 from edgesent_flash.fleet import members, pushing, revoking
@@ -35,9 +36,13 @@ def _init(arguments: Namespace) -> None:
 
 
 def _push(arguments: Namespace, fleet: Fleet) -> None:
-    files = [modelfile.read(model) for model in arguments.models]
-    for file in files:
-        load_classifier([str(file.path)])  # the self-check, before any device has to make it
+    if modelfile.AUTO in arguments.models:
+        raise EdgesentError("name the models to push, such as en or mine.tflite, and not auto")
+    files = []
+    for model in arguments.models:
+        load_classifier([model])  # the self-check, before any device has to make it
+        file = modelfile.read(model)
+        files.append(narrowed(file, [model]) if model in file.metadata.languages else file)
     _report(pushing.push(fleet, files, arguments.name, arguments.timeout), arguments.json)
 
 
@@ -74,9 +79,10 @@ def _issue(arguments: Namespace, fleet: Fleet) -> None:
 def _revoke(arguments: Namespace, fleet: Fleet) -> None:
     revoking.revoke(fleet, arguments.names)
     if fleet.local_name is None:
-        crl = f"give it {fleet.folder / CRL} as its revocation list (crlfile), and restart it"
-        step = crl if fleet.uses_certificates else "remove that login there, or change its password"
-        raise ConfigError(f"the folder has the revocation, but {fleet.url} is your own: {step}")
+        raise ConfigError(
+            f"the folder has the revocation, but {fleet.url} is your own: give it "
+            f"{fleet.folder / CRL} as its revocation list (crlfile), and restart it"
+        )
     print(
         f"The hub now refuses {', '.join(arguments.names) or 'all that this folder has revoked'}."
     )
@@ -85,7 +91,9 @@ def _revoke(arguments: Namespace, fleet: Fleet) -> None:
 def _list(arguments: Namespace, fleet: Fleet) -> None:
     rows = [(name, "device") for name in fleet.names(DEVICES)]
     rows += [(name, "caller") for name in fleet.names(CALLERS)]
-    rows += [(name, "revoked") for name in sorted({*members.revocations(fleet).names.values()})]
+    current = {name for name, _ in rows}
+    for name in sorted({*members.revocations(fleet).names.values()}):
+        rows.append((name, "earlier certificate revoked" if name in current else "revoked"))
     if arguments.json:
         for name, kind in rows:
             print_json({"name": name, "kind": kind})

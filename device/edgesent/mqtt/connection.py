@@ -263,7 +263,11 @@ class Connection:
         cause = f" ({error.reason})" if isinstance(error, ssl.SSLError) else ""
         if self._is_accepted:
             return BrokerError(f"lost the connection to {self.broker}{cause}")
-        hint = "a client certificate that it trusts" if self.broker.tls else "mqtts:// or ws://"
+        hint = (
+            "a client certificate that it trusts, and that is not revoked"
+            if self.broker.tls
+            else "mqtts:// or ws://"
+        )
         return NoAnswerError(
             f"{self.broker} closed the connection at once{cause}; it may want {hint}"
         )

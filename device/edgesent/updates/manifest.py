@@ -8,7 +8,7 @@ withdrawals are only ever added (a two-phase set), so the manifests of two opera
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Self
 
@@ -83,6 +83,11 @@ class Manifest:
                 pushed.add(entry)
         recent = frozenset(sorted(withdrawn)[-_MAX_WITHDRAWN:])
         return Manifest(self.device, max(self.sequence, other.sequence), frozenset(pushed), recent)
+
+
+def narrowed(file: ModelFile, languages: Iterable[str]) -> ModelFile:
+    """The same file for some of its languages, as `fleet push de` means it."""
+    return replace(file, metadata=replace(file.metadata, languages=list(languages)))
 
 
 def in_force(*manifests: Manifest) -> set[Entry]:

@@ -11,7 +11,7 @@ from edgesent import modelfile
 from edgesent.classifier import Classifier
 from edgesent.errors import BrokerError, UpdateError
 from edgesent.limits import MAX_PUSHED_MODEL_BYTES
-from edgesent.updates.manifest import Entry, newest, newest_two
+from edgesent.updates.manifest import Entry, narrowed, newest, newest_two
 from edgesent.updates.store import Store
 
 ENTRY_SUFFIX = ".entry"
@@ -89,4 +89,4 @@ def reason_for(error: Exception) -> str:
 
 
 def _self_check(entry: Entry, contents: bytes) -> Classifier:
-    return Classifier(modelfile.unpack(contents, Path(entry.id)))
+    return Classifier(narrowed(modelfile.unpack(contents, Path(entry.id)), entry.languages))

@@ -25,7 +25,9 @@ def examine_fleet(folder: Path, name: str | None, offline: bool) -> Iterator[Fin
         return
     yield Finding("broker", "ok", f"{fleet.url} accepts the operator")
     for each in [name] if name else sorted(devices):
-        if (health := devices.get(each)) is None:
+        if each not in devices:
+            yield Finding("device", "FAIL", f"there is no device named {each}")
+        elif (health := devices[each]) is None:
             yield Finding(
                 "device", "note", f"{each} has not connected; read result.txt on its card"
             )

@@ -112,7 +112,8 @@ def write_private(path: Path, contents: bytes) -> None:
 
 def write_private_folder(folder: Path, files: dict[str, bytes], force: bool = False) -> None:
     """`force` replaces only a folder of the same kind, and so never the fleet's own."""
-    is_earlier = all((folder / name).exists() for name in files) and SETTINGS not in files
+    marks = {*files, UPDATE_KEY, SETTINGS}
+    is_earlier = {n for n in marks if (folder / n).exists()} == files.keys() - {SETTINGS}
     if (
         folder.exists()
         and not (is_earlier and force)

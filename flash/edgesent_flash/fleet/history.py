@@ -50,7 +50,7 @@ class History:
         for entry, file in zip(entries, files, strict=True):
             self._fleet.write(model_file(entry), file.contents)
             self.date(file)
-        hashes = {entry.sha256 for entry in entries}
+        models = {(entry.sha256, entry.languages) for entry in entries}
         for device in list[str | None](devices) or [None]:
             # A model that is pushed again replaces itself, so that one rollback undoes it.
             covered = (
@@ -60,7 +60,7 @@ class History:
                 entry
                 for manifest in covered
                 for entry in newest(self.entries(manifest.device))
-                if entry in manifest.pushed and entry.sha256 in hashes
+                if entry in manifest.pushed and (entry.sha256, entry.languages) in models
             }
             self._add(Manifest(device, self.sequence, frozenset(entries), frozenset(again)))
         return entries
@@ -83,10 +83,12 @@ class History:
         """A model is as new as the first time that this fleet flashed or pushed it."""
         entry = Entry.of(file, self.sequence)
         if stored := self._fleet.find(name := f"{MODELS}/{entry.sha256}.entry"):
-            return Entry.parse(orjson.loads(stored))
+            return replace(Entry.parse(orjson.loads(stored)), languages=entry.languages)
         pushed = (e for each in self.manifests.values() for e in each.pushed | each.withdrawn)
         first = min([entry, *(e for e in pushed if e.sha256 == entry.sha256)])
-        entry = replace(first, position=-1)  # before the push that brought it
+        entry = replace(
+            entry, sequence=first.sequence, position=-1
+        )  # before the push that brought it
         self._fleet.write(name, orjson.dumps(asdict(entry)))
         return entry
 

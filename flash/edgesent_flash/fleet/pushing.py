@@ -100,7 +100,15 @@ class _Sender:
             for device, signed in self.history.signed().items()
             if self._watch.payloads.get(topic := self._topic(device)) != signed
         ]
-        publish(self._watch, manifests)
+        # Whatever else lies on our devices' topics would be refused again at each connection.
+        strays = [
+            Message(topic, b"", retain=True)
+            for agent in self._watch.agents()
+            if (agent["update"] or {}).get("key") == self._key_id
+            and agent["name"] not in self.history.manifests
+            and (topic := self._topic(agent["name"])) in self._watch.payloads
+        ]
+        publish(self._watch, [*strays, *manifests])
         self.history.save()
         kept = {entry.sha256 for entry in self.history.current_and_previous()}
         unused = (entry for entry in self._earlier if entry.sha256 not in kept)
@@ -139,7 +147,10 @@ class _Sender:
             fetching = update.get("refused") or "it is still fetching the model"
             stage = fetching if has_it else "it has not answered"
             return Outcome(name, UNFINISHED, model, f"{stage}; see `edgesent status` later")
-        is_served = {entry.id for entry in entries} <= set(str(model).split(","))
+        serving = (
+            languages.values() if isinstance(languages := health.get("languages"), dict) else ()
+        )
+        is_served = all(entry.id in serving for entry in entries)
         if is_served and (entries or update.get("state") == "current"):
             return Outcome(name, DONE, model)
         return Outcome(name, FAILED, model, str(update.get("refused") or "it has a newer model"))

@@ -24,6 +24,12 @@ def revoke(fleet: Fleet, names: Sequence[str]) -> None:
             f"{hub} is the hub, whose keys let anyone pass for the broker; if it is lost, make a "
             "new fleet and flash every card again"
         )
+    if not fleet.uses_certificates:
+        raise ConfigError(
+            f"{fleet.url} does not know devices by this fleet's certificates, so only that broker "
+            "can shut one out; if the device shares its login with others, change the password, "
+            "and flash the others again"
+        )
     if fleet.local_name is None:
         _revoke_known(fleet, names, [])
         fleet.write(CRL, members.revocations(fleet).crl.encode())

@@ -27,6 +27,7 @@ class Updates(Feature):
         # Other fleets' pushes come too, so that `status` can say why they have no effect.
         topics = f"{PUSHES}/+", Topics.of(config.name).push
         self.subscriptions = [Subscription(topic, PUBLISHER) for topic in topics]
+        self._own_topics = f"{PUSHES}/{self._receiver.key.id}", topics[1]
         self._selection = Selection()
         self._refusal: str | None = None
         self._worker = ThreadPoolExecutor(1)
@@ -45,6 +46,9 @@ class Updates(Feature):
         self._serve(Selection(selection.models))
 
     def handle(self, message: Message) -> None:
+        is_foreign = message.topic not in self._own_topics
+        if is_foreign and message.retain and self._receiver.sequence:
+            return  # It was left on the broker, and this device's own pushes arrive.
         try:
             if message.payload and self._receiver.accept(message.payload):
                 self._accepted += 1
