@@ -42,7 +42,8 @@ def test_the_recorded_benchmark_is_of_the_shipped_model():
 
 
 def test_the_docs_show_the_recorded_benchmark():
-    assert speed_tables.renewed_page() == speed_tables.PAGE.read_text("utf-8")
+    for page, renewed in speed_tables.renewed_pages().items():
+        assert renewed == page.read_text("utf-8")
 
 
 def test_multiply_adds_are_the_weights_that_each_token_meets():
