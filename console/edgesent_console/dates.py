@@ -54,7 +54,7 @@ def _from_number(text: str) -> datetime:
 
 def _from_words(text: str, day_first: bool) -> datetime:
     with suppress(ValueError):  # the commonest spelling, and much quicker to read
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(text).replace(microsecond=0)
     if ":" not in text:
         text = _BARE_HOUR.sub(r"\g<0>:00", _DOTTED_TIME.sub(lambda t: t[0].replace(".", ":"), text))
     time = _TIME.search(text)
