@@ -1,5 +1,6 @@
 """What the report of a build says, given how well the model did."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +10,15 @@ from edgesent.examples import Examples
 from edgesent.metrics import evaluate
 from edgesent_workflows.report.advice import next_steps, verdict
 from edgesent_workflows.report.comparison import label_results
-from edgesent_workflows.report.figures import COMMONEST, OWN, LabelResult, Mistake, Report, Result
+from edgesent_workflows.report.figures import (
+    BASELINE,
+    COMMONEST,
+    OWN,
+    LabelResult,
+    Mistake,
+    Report,
+    Result,
+)
 from edgesent_workflows.report.page import render
 from support.browser import SCREEN_HEIGHT, on_phone_and_laptop
 
@@ -38,6 +47,12 @@ def measured(confusion, training_rows=50, lead=0.1):
 def test_the_verdict_follows_the_figures(confusion, lead, words):
     results, labels = measured(confusion, lead=lead)
     assert words in verdict(results, labels, 0.0, results[0].accuracy)
+
+
+def test_a_model_that_is_clearly_behind_the_baseline_is_not_recommended():
+    results, labels = measured([[30, 1, 0], [0, 20, 1], [1, 0, 20]])
+    baseline = replace(results[1], name=BASELINE, own_lead_interval=[-0.08, -0.01])
+    assert "not good enough" in verdict([*results, baseline], labels, 0.0, results[0].accuracy)
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,10 @@ log = logging.getLogger(__name__)
 _ENOUGH_ROWS, _MIN_REPEATS, _MAX_REPEATS = 800, 4, 16
 _MIN_OF_EACH_KIND = 2500
 # How many times commoner than in general texts a word must be, and how much faster it learns.
-_TYPICAL_RATIO, _WORD_GAIN = 3, 25
+_TYPICAL_RATIO, _WORD_GAIN = 3, 40
 _CHECKED_TEXTS = 3000
-# On dev rows, the accuracy lost on public corpora was up to three times this estimate.
-_MAX_EXPECTED_LOSS = 0.0025
+# The public corpus that loses most accuracy loses about four times this estimate.
+_MAX_EXPECTED_LOSS = 0.0015
 _SHARES_OF_CHANGE = np.linspace(1, 0, 11)
 
 

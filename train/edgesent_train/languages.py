@@ -11,8 +11,8 @@ from edgesent.tokenizer import split_words
 
 # "Super" and "Top service" could be in several languages, so such rows are never left out.
 _MIN_WORDS = 4
-MIN_SHARE = 0.05
-"""In a large file, a rarer language is mostly the identifier's mistake."""
+# A rarer language is mostly the identifier's mistake.
+_MIN_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,18 @@ def shipped_model_for(counts: Counter[str], wanted: str | None = None) -> str | 
 
 
 def choose_languages(
-    counts: Counter[str], shipped: str | None, keeps_all: bool, min_share: float
+    counts: Counter[str], shipped: str | None, keeps_all: bool, is_few: bool
 ) -> LanguageChoice:
-    """A few rows cannot teach a language's sentiment, but `keeps_all` suits labels of topics."""
+    """A few rows cannot teach a language's sentiment, but `keeps_all` suits labels of topics.
+
+    If the rows are few, as corrections are, even one in a shipped language counts.
+    """
     served = _served_by()
-    present = {code: n for code, n in counts.most_common() if n >= min_share * counts.total()}
+    present = {
+        code: count
+        for code, count in counts.most_common()
+        if count >= _MIN_SHARE * counts.total() or (is_few and code in served)
+    }
     suited = [code for code, _ in counts.most_common() if served.get(code) == shipped]
     own = [code for code in suited if code in present] or suited[:1]
     others = {code: count for code, count in present.items() if code not in own}

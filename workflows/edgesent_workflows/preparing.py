@@ -51,8 +51,7 @@ def prepare(
         corrections = look_like_corrections(Path(data), splits["train"], shipped)
 
     are_topics = read_sentiments(splits["train"].labels) is None
-    min_share = 0 if corrections else languages.MIN_SHARE
-    choice = languages.choose_languages(counts, name, are_topics, min_share)
+    choice = languages.choose_languages(counts, name, are_topics, is_few=bool(corrections))
     splits = {split: choice.kept_rows(rows) for split, rows in splits.items()}
     _log_start(start, from_scratch, languages.listed_languages(choice.languages))
 

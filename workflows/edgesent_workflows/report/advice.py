@@ -26,6 +26,8 @@ def verdict(
         grade = "There are too few rows to tell whether your model is good enough to use."
     elif not beats_guessing or max(sure, own.accuracy) < _FAIR_ACCURACY:
         grade = "Your model is not good enough to use yet."
+    elif any(r.own_lead_interval[1] < 0 for r in results if r.name == BASELINE):
+        grade = "Your model is not good enough to use yet: the simplest method did clearly better."
     elif (
         sure < _GOOD_ACCURACY
         or uncertain_share > _MAX_UNCERTAIN_SHARE
@@ -79,8 +81,10 @@ def corrections_verdict(results: Sequence[Result], figures: Corrections) -> str:
         grade = "There are too few corrections to tell whether your model is better."
     elif _avoids_mistakes(results):
         grade = "Your model makes fewer mistakes of the kind that you corrected."
+    elif right > right_before:
+        grade = "Your model seems a little better, but it takes more corrections to be sure."
     else:
-        grade = "Your model did not clearly do better on corrections that it had not seen."
+        grade = "Your model did no better on corrections that it had not seen."
     return (
         f"{grade} It now gives your label for {figures.learned:,} of the {own.rows:,}. When each "
         f"was hidden from it, it got {right:,} right, and {earlier.name} gets {right_before:,}. "
@@ -90,9 +94,9 @@ def corrections_verdict(results: Sequence[Result], figures: Corrections) -> str:
 
 
 def corrections_steps(results: Sequence[Result], figures: Corrections) -> list[str]:
-    is_better = results[0].rows >= _MIN_CORRECTIONS and _avoids_mistakes(results)
+    is_better = results[0].accuracy > results[1].accuracy
     steps = [
-        "Use it, and go on correcting. Build again from all your corrections, old and new."
+        "Try it, and go on correcting. Build again from all your corrections, old and new."
         if is_better
         else "Correct more comments, and build again from all of them.",
         "Corrections are mostly mistakes, so they cannot show how many right answers have become "
