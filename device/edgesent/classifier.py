@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from edgesent import modelfile
+from edgesent.first_language import FirstLanguageTest
 from edgesent.language_tags import check_language
 from edgesent.languages import MAX_CHARACTERS, UNITS_PER_NAT, Candidate, Identifier
 from edgesent.model import Model
@@ -31,8 +32,8 @@ class _Reading(NamedTuple):
         """Whether it is sure of another label. A model of other labels answers another question."""
         if self.scorer.labels != other.scorer.labels:
             return False
-        own, others = (each.scorer._predict_one(each.passages) for each in (self, other))
-        return own.label != others.label and not own.uncertain
+        own = self.scorer._predict_one(self.passages)
+        return not own.uncertain and own.label != other.scorer._predict_one(other.passages).label
 
 
 class Classifier(Model):
@@ -50,6 +51,8 @@ class Classifier(Model):
         self.model_id = ",".join(self._guessers)
         self.labels = tuple({label: 0 for s in self._scorers.values() for label in s.labels})
         self._identifier = Identifier(self.languages) if len(self.languages) > 1 else None
+        if self._identifier:
+            self._first_language = FirstLanguageTest(self._identifier, self.tokenizer.vocabulary)
 
     @classmethod
     def load(cls, *models: _Name | Sequence[_Name]) -> "Classifier":
@@ -87,8 +90,8 @@ class Classifier(Model):
         if self._identifier is None:
             return self._first, self._first._encode(text)
         words = split_words(start := text[:MAX_CHARACTERS])
-        if self._identifier.is_plainly_first(words):
-            return self._first, self._first._encode(text, words)
+        if self._first_language.passes(words, found := self.tokenizer.look_up(words)):
+            return self._first, self._first._encode(text, words, found)
         candidates = self._identifier.candidates(start, words)
         gap, language = candidates[0]
         scorer = self._scorers[language]

@@ -12,13 +12,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import groupby, repeat
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from string import digits, punctuation
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgesent.tokenizer import split_words
 
@@ -31,14 +31,13 @@ MAX_CHARACTERS = 600
 """Only this much of a text counts. That also keeps every sum within its 16 bits."""
 
 _MAX_LETTERS, _CACHED_WORDS = 24, 1024
+_LOW_BITS = 19
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 _REPEATED = re.compile(r"(.)\1{2,}")
 # Log priors, against the languages that are not expected.
 _FIRST, _EXPECTED = 5 * UNITS_PER_NAT, 3 * UNITS_PER_NAT
 _MAX_GAP = 3 * UNITS_PER_NAT
-_PLAIN_LEAD, _RARE_WORD_LEADS = UNITS_PER_NAT, repeat(-UNITS_PER_NAT // 2)
-_FOREIGN_WORD_LEAD, _FOREIGN_SENTENCE_GAP = -4 * UNITS_PER_NAT, 14 * UNITS_PER_NAT
-_ONE_FOREIGN_WORD = 1 << 16  # the high bits of a sum of leads count the foreign words
+_FOREIGN_SENTENCE_GAP = 14 * UNITS_PER_NAT
 _SENTENCE_ENDS = frozenset(".!?。")
 _MIN_SHARE = 0.15
 
@@ -75,6 +74,9 @@ class Table:
             self._keys = stored["key_gaps"].cumsum(dtype=np.uint32).data
             self._codes, self._rows = stored["codes"], stored["codebook"]
             self._common: bytes = stored["common"].tobytes()
+        # Where the keys with each value of the top bits start, to shorten the binary search.
+        tops = np.arange((1 << 32 - _LOW_BITS) + 1)
+        self._starts = np.searchsorted(np.asarray(self._keys)[:-1] >> _LOW_BITS, tops).data
         self._near_codes, self._far_codes = (codes.data for codes in self._codes)
         self._codebook = [int.from_bytes(row.astype("<u2"), "little") for row in self._rows]
         self._format = struct.Struct(f"<{len(self.languages)}H")
@@ -86,18 +88,19 @@ class Table:
     def unpack(self, packed: int) -> tuple[int, ...]:
         return self._format.unpack(packed.to_bytes(self._format.size, "little"))
 
-    def leads(self, column: int, handicaps: Sequence[int]) -> Iterable[tuple[str, int]]:
-        """By how much each common word favours one language over its best rival for that word."""
-        words = self._common.decode().split()
-        at = np.searchsorted(self._keys, np.fromiter(map(key_of, words), np.uint32))
-        scores = self._rows[self._codes[:, at]].sum(axis=0, dtype=np.int8)
-        leads = scores[:, column] - np.delete(
-            scores - np.array(handicaps, np.int8), column, axis=1
-        ).max(axis=1)
-        return zip(words, leads.tolist(), strict=True)
+    def common_words(self) -> list[str]:
+        return self._common.decode().split()
+
+    def rows(self, words: Sequence[str]) -> NDArray[np.int8]:
+        """A row of scores for each word. It is all zeros if the table lacks the word."""
+        keys, wanted = np.asarray(self._keys), np.fromiter(map(key_of, words), np.uint32)
+        at = np.searchsorted(keys[:-1], wanted)
+        rows = self._rows[self._codes[:, at]].sum(axis=0, dtype=np.int8)
+        return np.asarray(rows * (keys[at] == wanted)[:, np.newaxis])
 
     def find(self, feature: str) -> int | None:
-        at = bisect_left(self._keys, key := key_of(feature), 0, len(self._keys) - 1)
+        top = (key := key_of(feature)) >> _LOW_BITS
+        at = bisect_left(self._keys, key, self._starts[top], self._starts[top + 1])
         if self._keys[at] != key:
             return None
         return int(self._codebook[self._near_codes[at]] + self._codebook[self._far_codes[at]])
@@ -127,26 +130,15 @@ class Identifier:
     def __init__(self, expected: Sequence[str]) -> None:
         self._table = known = table()
         columns = {language: at for at, language in enumerate(known.languages)}
-        self._columns = {code: columns.get(code, columns[UNDETERMINED]) for code in expected}
-        first = self._columns[expected[0]]
-        priors = dict.fromkeys(self._columns.values(), _EXPECTED) | {first: _FIRST}
+        self.columns = {code: columns.get(code, columns[UNDETERMINED]) for code in expected}
+        first = self.columns[expected[0]]
+        priors = dict.fromkeys(self.columns.values(), _EXPECTED) | {first: _FIRST}
         self._priors = known.pack(priors.get(at, 0) for at in columns.values())
-        self._leads = dict.fromkeys(punctuation + digits, 0)
-        # Among so many unexpected languages, one comes close on almost any word.
-        handicaps = [0 if at in priors else UNITS_PER_NAT for at in columns.values()]
-        for word, lead in known.leads(first, handicaps):
-            self._leads[word] = lead + _ONE_FOREIGN_WORD * (lead <= _FOREIGN_WORD_LEAD)
-
-    def is_plainly_first(self, words: Sequence[str]) -> bool:
-        """A quick test that most texts in the first language pass, and hardly any others."""
-        total = sum(map(self._leads.get, words, _RARE_WORD_LEADS), _ONE_FOREIGN_WORD // 2)
-        foreign_words, lead = divmod(total, _ONE_FOREIGN_WORD)
-        return lead - _ONE_FOREIGN_WORD // 2 > _PLAIN_LEAD and foreign_words <= 1
 
     def candidates(self, text: str, words: Sequence[str]) -> list[Candidate]:
         """The likeliest of the expected languages, then any others that are nearly as likely."""
         best = max(scores := self._scores(text, words))
-        gaps = [(best - scores[at], code) for code, at in self._columns.items()]
+        gaps = [(best - scores[at], code) for code, at in self.columns.items()]
         gaps.sort(key=itemgetter(0))
         return gaps[: max(bisect_right(gaps, _MAX_GAP, key=itemgetter(0)), 1)]
 
@@ -154,11 +146,11 @@ class Identifier:
         """The languages of any sentences that are plainly not in this one."""
         if _SENTENCE_ENDS.isdisjoint(words[:-1]):
             return
-        for is_end, sentence in groupby(words, _SENTENCE_ENDS.__contains__):
-            if not is_end:
-                scores = self._scores("", list(sentence))
+        for is_end, grouped in groupby(words, _SENTENCE_ENDS.__contains__):
+            if not is_end and len(sentence := list(grouped)) > 2:
+                scores = self._scores("", sentence)
                 best = max(scores[:-1])  # the last is the undetermined, which hashtags would be
-                if best - scores[self._columns[language]] > _FOREIGN_SENTENCE_GAP:
+                if best - scores[self.columns[language]] > _FOREIGN_SENTENCE_GAP:
                     yield self._table.languages[scores.index(best)]
 
     def likeliest(self, text: str, words: Sequence[str]) -> str:

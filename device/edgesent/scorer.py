@@ -53,13 +53,15 @@ class Scorer(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.file.contents, self.file.path, self.language)
 
-    def _encode(self, text: str, words: list[str] | None = None) -> list[Passage]:
+    def _encode(
+        self, text: str, words: list[str] | None = None, found: list[int | None] | None = None
+    ) -> list[Passage]:
         """One passage, unless the text is long and the model can say that it is mixed.
 
-        `words` saves splitting a short text again.
+        `words` and their ids in `found` save splitting and looking up a short text again.
         """
         if len(text) <= MAX_SHORT_CHARACTERS:
-            ids, readable = self.tokenizer.encode_words(words or split_words(text))
+            ids, readable = self.tokenizer.encode_words(words or split_words(text), found)
             return [(array("i", ids), readable)]
         texts = [text] if self._columns is None else [span.of(text) for span in passages(text)]
         encoded = list(map(self.tokenizer.encode, texts))

@@ -105,18 +105,18 @@ class Tokens(NamedTuple):
 
 class Tokenizer:
     def __init__(self, pieces: Iterable[str]) -> None:
-        self._vocabulary = pieces = Vocabulary.of(pieces)
-        self._find = self._vocabulary.finder()
+        self.vocabulary = pieces = Vocabulary.of(pieces)
+        self._find = self.vocabulary.finder()
         self._longest_piece = max(map(len, pieces))
         self._meaningful = bytes(map(carries_meaning, pieces))
 
     @property
     def pieces(self) -> list[str]:
         """A new list each time, since a device should not hold one."""
-        return list(self._vocabulary)
+        return list(self.vocabulary)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tokenizer, (self._vocabulary,)  # another process hashes strings differently
+        return Tokenizer, (self.vocabulary,)  # another process hashes strings differently
 
     def describe(self) -> dict[str, Any]:
         return {"rules": RULES, "pieces": self.pieces}
@@ -130,12 +130,18 @@ class Tokenizer:
     def encode(self, text: str) -> Tokens:
         return Tokens(*self.encode_words(split_words(text)))
 
-    def encode_words(self, words: list[str]) -> tuple[list[int], bool]:
+    def look_up(self, words: list[str]) -> list[int | None]:
+        """The id of each word that is a piece."""
+        return list(map(self._find, words))
+
+    def encode_words(
+        self, words: list[str], found: list[int | None] | None = None
+    ) -> tuple[list[int], bool]:
+        """`found` is what `look_up` gave, if the caller has it."""
         ids = []
-        known_margin = 0
-        whole_word, meaningful = self._find, self._meaningful
-        for word in words:
-            if index := whole_word(word):
+        known_margin, meaningful = 0, self._meaningful
+        for word, index in zip(words, found or map(self._find, words)):  # noqa: B905 - it is slow
+            if index:
                 ids.append(index)
                 known_margin += meaningful[index]
                 continue
