@@ -114,9 +114,8 @@ class Table:
         if (plain := _REPEATED.sub(r"\1", word)) != word:  # "soooo"
             return self.score(plain)
         script, *trigrams = subwords(word)
-        return (self.find(script) or self.total([UNKNOWN_WORD])) + self.total(
-            [UNKNOWN_WORD, *trigrams]
-        )
+        unknown = self.total([UNKNOWN_WORD])  # it counts twice if the script is unknown too
+        return unknown + (self.find(script) or unknown) + self.total(trigrams)
 
 
 @cache
