@@ -19,6 +19,8 @@ def benchmark_charts(run: Benchmark) -> list[Element]:
         return _time_charts(run)
     # Accuracy over three labels and accuracy over two do not belong on one axis.
     scored = [result for result in scored if result.compared_labels == scored[0].compared_labels]
+    if any(result.bundled_as == "en" for result in scored):  # the two points would overlap
+        scored = [result for result in scored if not result.is_default]
     by_time = [_point(result, median(result.compared_us)) for result in scored]
     by_size = [_point(result, result.bytes / 1000) for result in scored]
     legend = {name: c for name, c in _LEGEND.items() if any(p.colour == c for p in by_time)}
