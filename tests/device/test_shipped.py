@@ -7,6 +7,7 @@ from statistics import mean
 import pytest
 
 from edgesent import Classifier
+from edgesent.labels import FOUR_SENTIMENTS
 from edgesent.metrics import softmax
 from edgesent.prediction import score_rows
 from edgesent.segmentation import MAX_SHORT_CHARACTERS
@@ -17,7 +18,8 @@ from edgesent_train.run import Run
 from recipes.feedback_data import MANNERS
 from recipes.sources import cases, emoji_words
 
-LANGUAGES = ("en", "zh")
+FILES = {"en": "en", "zh": "zh", "multi": "de"}
+LANGUAGES = ("en", "zh", "de", "es", "fr", "nl", "pt")
 # These have two labels, though some hold both praise and a complaint.
 BY_POLARITY = ("but clause", "paragraphs")
 
@@ -28,20 +30,24 @@ def texts_of(language):
     return [text for rows in cases(language).values() for text, _ in rows]
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_the_file_is_a_small_int8_trapezoid_and_the_one_on_record(language):
-    facts = load(language).file.describe()
-    assert facts["bytes"] <= 1_200_000
+def test_all_the_shipped_files_take_seven_megabytes_at_most():
+    assert sum(path.stat().st_size for path in load("en").file.path.parent.iterdir()) <= 7_000_000
+    assert len(load("en").file.contents) <= 1_200_000
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_file_is_an_int8_trapezoid_and_the_one_on_record(name):
+    facts = load(name).file.describe()
+    assert facts["labels"] == list(FOUR_SENTIMENTS)
     assert facts["quantization"] == "int8"
     assert facts["units"] == sorted(set(facts["units"]), reverse=True)
-    record = json.loads((RECORDS / f"{language}.json").read_text())
-    assert record[language]["sha256"] == facts["sha256"]
+    record = json.loads((RECORDS / f"{name}.json").read_text())
+    assert record[name]["sha256"] == facts["sha256"]
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_the_float_weights_are_the_files(language):
-    run, classifier, texts = Run.find(language), load(language), texts_of(language)
-    assert sum(path.stat().st_size for path in run.folder.iterdir()) < 3_000_000
+@pytest.mark.parametrize(("name", "language"), FILES.items())
+def test_the_float_weights_are_the_files(name, language):
+    run, classifier, texts = Run.find(name), load(language), texts_of(language)
     encode = run.tokenizer().encode
     texts = [text for text in texts if encode(text).readable and len(text) <= MAX_SHORT_CHARACTERS]
     logits = Network.from_weights(run.weights()).logits([encode(text).ids for text in texts])
@@ -61,7 +67,7 @@ def test_each_kind_of_input_is_mostly_right(language, kind):
         if kind in BY_POLARITY:
             right.append((scores["positive"] > scores["negative"]) == (label == "positive"))
         else:
-            right.append(prediction.label == label if label in scores else prediction.uncertain)
+            right.append(prediction.label == label)
     assert mean(right) >= (0.6 if kind == "long" else 0.75)  # a weak spot on the model's card
 
 
@@ -88,6 +94,34 @@ def test_each_kind_of_input_is_mostly_right(language, kind):
 def test_everyday_answers(language, text, answer):
     prediction = load(language).predict(text)
     assert ("uncertain" if prediction.uncertain else prediction.label) == answer
+
+
+@pytest.mark.parametrize(
+    ("language", "praise", "but", "complaint"),
+    [
+        ("de", "Der Kaffee war lecker,", " aber ", "die Toiletten waren schmutzig"),
+        ("es", "El café estaba riquísimo,", " pero ", "los baños estaban sucios"),
+        ("fr", "Le café était délicieux,", " mais ", "les toilettes étaient sales"),
+        ("nl", "De koffie was heerlijk,", " maar ", "de toiletten waren vies"),
+        ("pt", "O café estava delicioso,", " mas ", "os banheiros estavam sujos"),
+        ("zh", "咖啡非常好喝，", "但是", "洗手间特别脏"),
+    ],
+)
+def test_each_language_is_found_unasked_and_has_parts(language, praise, but, complaint):
+    text = praise + but + complaint
+    answers = load().predict_many([praise, complaint, text])
+    assert [p.label for p in answers] == ["positive", "negative", "mixed"]
+    assert {p.language for p in answers} == {language}
+    assert [(text[p.start : p.end], p.label) for p in load().parts(text)] == [
+        (praise, "positive"),
+        ((but + complaint).strip(), "negative"),
+    ]
+
+
+def test_traditional_characters_get_the_scores_of_simplified_ones():
+    texts = ["服務態度很差，這個價錢不劃算", "服务态度很差，这个价钱不划算"]
+    traditional, simplified = load("zh").predict_many(texts)
+    assert traditional.scores == pytest.approx(simplified.scores)
 
 
 @pytest.mark.parametrize("manners", MANNERS)
