@@ -77,9 +77,8 @@ def _interpolated(run: Run) -> Weights:
 
     That gives up a little on text like the training rows, and gains on other text.
     """
-    start, end = run.initial_arrays(), run.weights().to_arrays()
-    blend = {name: start[name] + _SHARE_OF_CHANGE * (end[name] - start[name]) for name in end}
-    return Weights.from_arrays(blend, run.settings.time_window)
+    start = Weights.from_arrays(run.initial_arrays(), run.settings.time_window)
+    return start.towards(run.weights(), _SHARE_OF_CHANGE)
 
 
 def measure(english: Language[str], model: Path, twin: Path, teacher: Path) -> None:

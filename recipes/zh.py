@@ -12,7 +12,6 @@ from edgesent_train.initialization import Initialization
 from edgesent_train.run import Run
 from edgesent_train.settings import Shape
 from recipes import scorecard, zh_data
-from recipes.multi import MIN_ACCURACY_WHEN_SURE
 from recipes.sources import Language
 from recipes.steps import run
 from recipes.student import STUDENT, DistillationData, ship, trained
@@ -22,6 +21,7 @@ SHAPE = Shape(n=64, k=17, depth=2, embedding=64, vocabulary=5000, window=3, stri
 TRAINING = replace(
     STUDENT, epochs=3, learning_rate=0.008, dropout=0.2, perturbation=0.5, keep_last=True
 )
+MIN_ACCURACY_WHEN_SURE = 0.9
 
 
 def recipe(arguments: Namespace) -> None:
@@ -45,8 +45,9 @@ def finish(data: DistillationData, simplified: Run, model: Path) -> None:
     rows |= {form: rows[piece] for form, piece in traditional_forms().items() if piece in rows}
     weights = replace(weights, embedding=weights.embedding[list(rows.values())])
     start = Initialization("the simplified model", list(rows), weights=weights)
-    settings = replace(simplified.settings, epochs=0, vocabulary_size=len(rows))
-    both = trained(data, settings, start, model.with_suffix(""))
+    settings = replace(simplified.settings, vocabulary_size=len(rows))
+    both = Run.start(model.with_suffix(""), data.corpus, settings, start)
+    both.save_weights(simplified.history(), weights)
     export(both, model, min_accuracy=MIN_ACCURACY_WHEN_SURE, languages=["zh"])
 
 
