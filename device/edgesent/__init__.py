@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from edgesent.mqtt.client import Client
     from edgesent.prediction import Part, Prediction
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "BrokerError",
     "Classifier",
