@@ -11,6 +11,7 @@ from edgesent_train.run import Run
 from recipes import feedback_data, languages, scorecard, zh_data
 from recipes.multi_distillation import Languages, gather
 from recipes.multilingual_teacher import teacher_for
+from recipes.sources import Subjects
 from recipes.steps import run
 from recipes.student import DistillationData, ship, trained
 
@@ -48,7 +49,8 @@ def student(data: DistillationData, start: Initialization, codes: list[str], mod
 
 def measure(others: Languages, model: Path, teacher: Path) -> None:
     """The native corpora have no test rows here, so their dev rows are reported."""
-    subjects, native = {}, {}
+    subjects: Subjects[str] = {}
+    native: Subjects[str] = {}
     for code, language in others.items():
         subjects |= {f"{code} {name}": rows for name, rows in language.test.items()}
         native |= {

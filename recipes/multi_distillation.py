@@ -56,7 +56,7 @@ def gather(
         row for one in others.values() for rows in one.dev.values() for row in split(rows, 350)[0]
     ]
     test = [row for language in others.values() for row in language.test["everyday"]]
-    splits = map(as_examples, (train, dev, test))
+    splits = as_examples(train), as_examples(dev), as_examples(test)
     corpus = Corpus("the multi recipe", FOUR_SENTIMENTS, *splits, joined(*parts))
     data = DistillationData(corpus, path, pieces)
     return data, _start_from(parent, data, dictionaries.values())

@@ -36,8 +36,8 @@ def gather(chinese: Language[str], teacher: Path, work: Path) -> DistillationDat
         smoothed(composed_rows(chinese, "zh", 60_000)),
     )
     dev = [row for rows in chinese.dev.values() for row in split(rows, 700)[0]]
-    splits = map(as_examples, (rows, dev, chinese.test["shopping"]))
-    corpus = Corpus("the zh recipe", FOUR_SENTIMENTS, *splits, soft_labels)
+    train, dev_rows, test = map(as_examples, (rows, dev, chinese.test["shopping"]))
+    corpus = Corpus("the zh recipe", FOUR_SENTIMENTS, train, dev_rows, test, soft_labels)
     return DistillationData(corpus, vectors, _ranked_pieces(texts))
 
 
