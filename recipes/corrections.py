@@ -20,7 +20,7 @@ from recipes.feedback_data import as_typed
 from recipes.sources import Labelled, Sources, Subjects, cases, labelled, split
 from recipes.steps import parser_for, run
 
-_CREDITS = {
+CREDITS = {
     "womens_clothing": "Women's E-Commerce Clothing Reviews (Kaggle, nicapotato)",
     "weibo2018": "dengxiuqi/weibo2018 on GitHub",
     **{
@@ -42,7 +42,8 @@ def recipe(arguments: argparse.Namespace) -> None:
         record[subject] = {"shipped": _figures(shipped, tests)}
         for size in _SIZES:
             folder = arguments.work / f"{subject}-{size}"
-            built = build(_export(mistakes[:size], folder), folder / "built", force=True)
+            export = write_rows(mistakes[:size], folder / "corrections.csv")
+            built = build(export, folder / "built", force=True)
             figures = _figures(Classifier.load(built.model_path), tests)
             changes = [
                 figures[name]["label right"] - record[subject]["shipped"][name]["label right"]
@@ -57,20 +58,21 @@ def _subjects(
     arguments: argparse.Namespace,
 ) -> Iterator[tuple[str, str, list[Labelled], Subjects[str]]]:
     """A name, a language, the owner's rows, and the general test sets."""
-    sources = Sources(arguments.data, _CREDITS)
-
-    def three_classes(name: str) -> list[Labelled]:
-        return labelled(sources.polar(name) + sources.neutral(name))
-
+    sources = Sources(arguments.data, CREDITS)
     general = {
         "films": labelled(sources.polar("sst2/test")),
-        "restaurants": three_classes("semeval14_restaurants/test"),
-        "laptops": three_classes("semeval14_laptops/test"),
+        "restaurants": three_classes(sources, "semeval14_restaurants/test"),
+        "laptops": three_classes(sources, "semeval14_laptops/test"),
         "m_absa": [(as_typed(text), label) for text, label in sources.named("m_absa/en/test")],
         "everyday": cases("en")["everyday"],
     }
-    tweets = three_classes("tweets_vader/all")
-    yield "clothing", "en", three_classes("womens_clothing/all"), general | {"tweets": tweets}
+    tweets = three_classes(sources, "tweets_vader/all")
+    yield (
+        "clothing",
+        "en",
+        three_classes(sources, "womens_clothing/all"),
+        general | {"tweets": tweets},
+    )
     yield "tweets", "en", tweets, general
     hotels = read_examples(arguments.hotels, ReadOptions())
     general = {
@@ -81,10 +83,14 @@ def _subjects(
     yield "hotels", "zh", labelled(rated), general
 
 
-def _export(rows: Sequence[Labelled], folder: Path) -> Path:
+def three_classes(sources: Sources, name: str) -> list[Labelled]:
+    return labelled(sources.polar(name) + sources.neutral(name))
+
+
+def write_rows(rows: Sequence[Labelled], path: Path) -> Path:
     csv.writer(text := io.StringIO()).writerows([("text", "label"), *rows])
-    write_atomically(folder / "corrections.csv", text.getvalue().encode())
-    return folder / "corrections.csv"
+    write_atomically(path, text.getvalue().encode())
+    return path
 
 
 def _figures(model: Classifier, tests: Subjects[str]) -> dict[str, dict[str, float]]:
@@ -97,7 +103,7 @@ def _figures(model: Classifier, tests: Subjects[str]) -> dict[str, dict[str, flo
 
 
 if __name__ == "__main__":
-    parser = parser_for("corrections", _CREDITS)
+    parser = parser_for("corrections", CREDITS)
     source = "ChnSentiCorp_htl_all.csv (Tan Songbo, through ChineseNlpCorpus)"
     parser.add_argument("--hotels", type=Path, required=True, metavar="FILE", help=source)
     run(parser, recipe)

@@ -6,7 +6,7 @@ from their start as general texts allow (WiSE-FT; Wortsman et al. 2022).
 """
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
@@ -64,7 +64,7 @@ class Corrector:
         self._trainer = Trainer(self._network, settings, own * repeats + rehearsed, targets)
         self._state = [variable.numpy() for variable in self._trainer.state]
 
-    def fit(self, held_out: Collection[int] = ()) -> Weights:
+    def fit(self, held_out: Sequence[int] = ()) -> Weights:
         """From all the corrections but those in these rows."""
         self._trainer.restore(self._state)
         self._trainer.train_epoch(1, np.flatnonzero(np.isin(self._sources, held_out)))

@@ -69,4 +69,4 @@ def _at(x: Floats, steps: _Indices) -> Floats:
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return np.tanh(x / 2) / 2 + 0.5  # this form cannot overflow
+    return np.asarray(np.tanh(x / 2) / 2 + 0.5)  # this form cannot overflow

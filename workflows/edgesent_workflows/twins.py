@@ -20,7 +20,7 @@ def twin_of(start: Run | None, seed: int) -> tuple[Run | None, str]:
         origin = f"They started from {start.name} and {path.stem}, which one recipe made."
         return Twin.of(start, _weights_on_scale_of(start, path)), f"{origin} {alike}"
     origin = (
-        f"No normal twin of {start.name} is shipped, so the normal network started as a copy of "
+        "No normal twin of this model is shipped, so the normal network started as a copy of "
         "the trapezoid with more units, which gave the same answers. One that was that wide from "
         "its first training might do a little better."
     )
