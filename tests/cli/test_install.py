@@ -95,7 +95,8 @@ def test_the_device_install_evaluates_benchmarks_reports_and_scores(device, revi
     assert json.loads(result)["rows"] == 100
     output_of(device / "edgesent", "bench", "--out", "pi.json", "--rounds", 1, cwd=tmp_path)
     results = json.loads((tmp_path / "pi.json").read_text())["results"]
-    assert [r["bundled_as"] for r in results] == ["en", "en-normal", "normal", "trapezoid", "zh"]
+    names = ["auto", "en", "en-normal", "multi", "normal", "trapezoid", "zh"]
+    assert [r["bundled_as"] for r in results] == names
     said = output_of(device / "edgesent", "report", "pi.json", "--out", "pi.html", cwd=tmp_path)
     assert said.count(" time, but one round") == 1  # the headline
     assert (tmp_path / "pi.html").read_text("utf-8").count(" time, but one round") == 2
