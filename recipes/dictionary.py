@@ -91,15 +91,9 @@ def _nearest(
     queries, keys = (
         normalize([vectors[word] for word in side]).astype(np.float32) for side in (words, others)
     )
-    blocks = range(0, len(keys), 2000)
-    crowding = np.concatenate(
-        [
-            np.partition(keys[at : at + 2000] @ queries.T, -_HUB_NEIGHBOURS)[
-                :, -_HUB_NEIGHBOURS:
-            ].mean(axis=1)
-            for at in blocks
-        ]
-    )
+    likenesses = (keys[at : at + 2000] @ queries.T for at in range(0, len(keys), 2000))
+    closest = (np.partition(block, -_HUB_NEIGHBOURS)[:, -_HUB_NEIGHBOURS:] for block in likenesses)
+    crowding = np.concatenate([block.mean(axis=1) for block in closest])
     return [
         others[best]
         for block in np.array_split(queries, 10)

@@ -26,13 +26,12 @@ from recipes.composition import Composer
 from recipes.feedback_data import written_feedback
 from recipes.noise import NoiseAugmenter
 from recipes.short_answers import short_answers
-from recipes.sources import Labelled, Language, labelled, rated, split
+from recipes.sources import Labelled, Language, is_long_number, labelled, rated, split
 from recipes.steps import as_examples, ask, joined, smoothed
 from recipes.student import DistillationData
 
 # Their neutral and mixed texts are in their natural shares, as calibration needs.
 _DEV_SUBJECTS = ("tweets", "services", "restaurants", "laptops", "m_absa", "everyday")
-_MAX_DIGITS = 2
 _REHEARSED_TEXTS = 120_000
 _FILM_SENTENCES = 130_000
 _CONTRASTS = {"but", "though", "although", "however", "yet", "while", "despite"}
@@ -104,7 +103,7 @@ def _vocabulary(english: Language[str], parent: Path, size: int) -> tuple[list[s
     )
     old = modelfile.read(parent).metadata.tokenizer["pieces"]
     candidates = dict.fromkeys([*old, *(word for word, _ in counts.most_common())])
-    pieces = [piece for piece in candidates if sum(map(str.isdigit, piece)) <= _MAX_DIGITS][:size]
+    pieces = [piece for piece in candidates if not is_long_number(piece)][:size]
     words = [piece for piece in pieces if split_words(piece) == [piece]]
     return pieces, sorted(words, key=lambda word: -counts[word])
 

@@ -3,7 +3,6 @@
 A corpus is a folder that holds `CODE/train.jsonl.gz`, and perhaps `dev` and `test` beside it.
 """
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from recipes.feedback_data import as_typed
@@ -35,7 +34,7 @@ def corpora(folder: Path, code: str, split: str) -> dict[str, str]:
     return {path.parts[-3]: f"{path.parts[-3]}/{code}/{split}" for path in paths}
 
 
-def load(folder: Path, code: str, withheld: Iterable[str] = ()) -> Language[str]:
+def load(folder: Path, code: str) -> Language[str]:
     sources = Sources(folder, CREDITS)
     train, dev, test = (_subjects(sources, code, split) for split in ("train", "dev", "test"))
     for kind in written_kinds(code):
@@ -45,7 +44,7 @@ def load(folder: Path, code: str, withheld: Iterable[str] = ()) -> Language[str]
     test["everyday"] = _held_out(feedback, 6)
     dev["everyday"] = Reserved(text for text, _ in test["everyday"]).spare(_held_out(feedback, 0))
     unlabelled = [*texts(sources, code, "dev"), *texts(sources, code, "test")]
-    return Language.apart(sources, train, dev, test | cases(code), [*withheld, *unlabelled])
+    return Language.apart(sources, train, dev, test | cases(code), unlabelled)
 
 
 def texts(sources: Sources, code: str, split: str, native: bool = False) -> list[str]:

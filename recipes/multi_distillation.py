@@ -21,7 +21,7 @@ from recipes import languages
 from recipes.dictionary import Dictionary, lexicon
 from recipes.everyday import composed_rows
 from recipes.feedback_data import written_feedback
-from recipes.sources import Labelled, Language, emoji_words, split
+from recipes.sources import Labelled, Language, emoji_words, is_long_number, split
 from recipes.steps import as_examples, ask, joined, smoothed
 from recipes.student import DistillationData
 
@@ -30,14 +30,13 @@ Languages = Mapping[str, Language[str]]
 _WORDS_OF_A_LANGUAGE, _SUBWORDS, _ENGLISH_WORDS, _BORROWED_WORDS = 13_000, 4000, 12_000, 1200
 _COMPOSED_ROWS, _TRANSLATED_ROWS = 20_000, 50_000
 _MIN_COVERAGE = 0.85
-_MAX_DIGITS = 2
 
 
 def gather(
     english: Language[str], others: Languages, teacher: Path, work: Path
 ) -> tuple[DistillationData, Initialization]:
-    parent = Run.find("en")
-    glosses = english_words(english, parent)
+    parent, sources = Run.find("en"), _english_rows(english)
+    glosses = english_words(sources.texts, parent)
     frequencies = {code: word_frequencies(language, code) for code, language in others.items()}
     pieces = _pieces(others, frequencies.values(), glosses[:_BORROWED_WORDS])
     words = [word for word in dict.fromkeys(pieces + glosses) if split_words(word) == [word]]
@@ -47,7 +46,6 @@ def gather(
 
     taught = ask("teach", teacher, lambda: teachers_texts(others), work / "native.jsonl")
     parts = 2 * [read_soft_labels([taught], FOUR_SENTIMENTS)]
-    sources = _english_rows(english)
     for number, (code, language) in enumerate(others.items()):
         parts.append(smoothed(composed_rows(language, code, _COMPOSED_ROWS)))
         parts.append(_translated(sources, dictionaries[code], number))
@@ -62,9 +60,9 @@ def gather(
     return data, _start_from(parent, data, dictionaries.values())
 
 
-def english_words(english: Language[str], parent: Run) -> list[str]:
+def english_words(texts: Iterable[str], parent: Run) -> list[str]:
     """The words that `en` knows best, the commonest first."""
-    counts = Counter(word for text in _english_rows(english).texts for word in split_words(text))
+    counts = Counter(word for text in texts for word in split_words(text))
     known = {piece for piece in parent.tokenizer().pieces if piece.isascii() and piece.isalpha()}
     return [word for word, _ in counts.most_common() if word in known][:_ENGLISH_WORDS]
 
@@ -81,7 +79,7 @@ def word_frequencies(language: Language[str], code: str) -> dict[str, float]:
     ranked = sorted(
         mixture.keys() | opinions, key=lambda w: (w not in opinions, -mixture.get(w, 0), w)
     )
-    kept = [word for word in ranked if sum(map(str.isdigit, word)) <= _MAX_DIGITS]
+    kept = [word for word in ranked if not is_long_number(word)]
     return {word: mixture.get(word, 0) + 1e-6 for word in kept[:_WORDS_OF_A_LANGUAGE]}
 
 

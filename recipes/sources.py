@@ -23,6 +23,7 @@ Subjects = dict[str, list[tuple[str, Truth]]]
 
 _Row = TypeVar("_Row")
 _RATINGS = {"negative": 0.0, "neutral": NEUTRAL, "positive": 1.0}
+_MAX_DIGITS = 2
 WRITTEN = Path(__file__).with_name("written")
 
 
@@ -63,10 +64,15 @@ def written_rows(name: str) -> list[Labelled]:
 
 def written_phrases(code: str) -> dict[str, list[str]]:
     """A language's greetings, conjunctions, ratings and the like, by kind."""
-    phrases: dict[str, list[str]] = {}
-    for text, kind in written_rows(f"{code}_phrases"):
-        phrases.setdefault(kind, []).append(text)
-    return phrases
+    return written_groups(f"{code}_phrases")
+
+
+def written_groups(name: str) -> dict[str, list[str]]:
+    """A file's texts, by their first column."""
+    groups: dict[str, list[str]] = {}
+    for text, kind in written_rows(name):
+        groups.setdefault(kind, []).append(text)
+    return groups
 
 
 def written_kinds(code: str) -> list[str]:
@@ -85,6 +91,11 @@ def rated(rows: Iterable[Labelled]) -> list[Rated]:
 def labelled(rows: Iterable[Rated]) -> list[Labelled]:
     labels = {rating: label for label, rating in _RATINGS.items()}
     return [(text, labels[round(2 * rating) / 2]) for text, rating in rows]
+
+
+def is_long_number(word: str) -> bool:
+    """No shipped vocabulary keeps one, since it could be someone's phone or account."""
+    return sum(map(str.isdigit, word)) > _MAX_DIGITS
 
 
 def emoji_words() -> list[str]:

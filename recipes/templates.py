@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from recipes.dictionary import lexicon
-from recipes.sources import Labelled, written_kinds, written_rows
+from recipes.sources import Labelled, written_groups, written_kinds, written_rows
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _ENDINGS = ("", "", "", ".", "!")
@@ -23,12 +23,9 @@ def templated_rows(code: str, count: int) -> list[Labelled]:
 
 def _slot_words(code: str) -> dict[str, list[str]]:
     """The language's own list, or else the English one through its lexicon."""
-    words = defaultdict(list)
     if "slots" in written_kinds(code):
-        for word, slot in written_rows(f"{code}_slots"):
-            words[slot].append(word)
-        return words
-    slots = dict(written_rows("en_slots"))
+        return written_groups(f"{code}_slots")
+    words, slots = defaultdict(list), dict(written_rows("en_slots"))
     for word, english in lexicon(code):
         if english in slots:
             words[slots[english]].append(word)

@@ -14,7 +14,7 @@ from edgesent_train.corpus import Corpus
 from edgesent_train.softlabels import read_soft_labels
 from recipes.everyday import composed_rows
 from recipes.feedback_data import written_feedback
-from recipes.sources import Labelled, Language, emoji_words, split, written
+from recipes.sources import Labelled, Language, emoji_words, is_long_number, split, written
 from recipes.steps import as_examples, ask, joined, smoothed
 from recipes.student import DistillationData
 from recipes.zh_data import posts
@@ -95,6 +95,6 @@ def _ranked_pieces(texts: Sequence[str]) -> list[str]:
         word
         for word, count in counts.most_common()
         if count >= (3 if len(word) == 1 else 8) and word not in english
-        if sum(map(str.isdigit, word)) <= 2
+        if not is_long_number(word)
     ]
     return list(dict.fromkeys([*RESERVED_PIECES, "http", *emoji_words(), *words]))
